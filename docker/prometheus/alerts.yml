@@ -52,7 +52,10 @@ groups:
           summary: "{{ $labels.instance }} runs older rules, and would not start with its present file."
 
       - alert: SpillwayRedisAway
-        expr: spillway_cluster_connected == 0 and on (job, instance) spillway_cluster_replicas > 0
+        # Without `cluster`, Spillway is not connected either, but has had no outage.
+        expr: |
+          spillway_cluster_connected == 0 and on (job, instance) spillway_cluster_replicas > 0
+            unless on (job, instance) spillway_cluster_outages_total == 0
         for: 2m
         labels: {severity: warning}
         annotations:
