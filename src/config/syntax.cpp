@@ -19,7 +19,8 @@ std::string prepared_for_parser(std::string text) {
   // YAML ends a line at a lone CR, but the parser does not, so a comment would swallow the rest.
   for (std::size_t i = 0; i < text.size(); ++i) {
     // In UTF-16, which the parser decodes, a zero byte stands between CR and LF.
-    if (text[i] == '\r' && text[i + 1] != '\n' && text[i + 1] != '\0') text[i] = '\n';
+    const char next = i + 1 < text.size() ? text[i + 1] : ' ';
+    if (text[i] == '\r' && next != '\n' && next != '\0') text[i] = '\n';
   }
   // The parser notices a quote that is never closed only if the last line holds something.
   const std::size_t last = text.find_last_not_of(" \t");

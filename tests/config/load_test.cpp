@@ -209,5 +209,10 @@ TEST(Load, NoticesAnUpstreamThatIsItsOwnListener) {
   }
 }
 
+TEST(Load, TakesALoneCarriageReturnAtTheEndForALineEnd) {
+  const Settings settings = parse_rules("upstreams:\r  app: {url: 'http://a:81'}\r", "rules.yaml");
+  EXPECT_EQ(settings.rules.upstreams.at(0).origin.port, 81);
+}
+
 }  // namespace
 }  // namespace spillway::config
