@@ -1,7 +1,7 @@
 #include "masking.hpp"
 
 #include "digest.hpp"
-#include "spillway/config/edit.hpp"
+#include "spillway/config/secrets.hpp"
 
 namespace spillway::admin {
 

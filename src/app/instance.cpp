@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "spillway/config/edit.hpp"
+#include "spillway/config/secrets.hpp"
 #include "spillway/host/cores.hpp"
 #include "spillway/telemetry/log.hpp"
 

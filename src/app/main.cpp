@@ -12,10 +12,6 @@
 namespace spillway::app {
 namespace {
 
-config::Settings load_file(const std::string& file) {
-  return config::parse_rules(config::read_rules_file(file), file);
-}
-
 // The command line comes first, and a file before a lone upstream, which the file may refer to.
 void take_rules_from_environment(RunOptions& options) {
   if (!options.config.empty() || !options.upstream.empty()) return;
@@ -62,7 +58,7 @@ void add_check(CLI::App& cli) {
   const auto file = std::make_shared<std::string>();
   CLI::App& check = *cli.add_subcommand("check", "Validate a rules file and restate it in words");
   check.add_option("FILE", *file, "The rules file")->required();
-  check.callback([file] { std::cout << config::restate(load_file(*file)); });
+  check.callback([file] { std::cout << config::restate(config::load_rules(*file)); });
 }
 
 void add_explain(CLI::App& cli) {
@@ -78,7 +74,8 @@ void add_explain(CLI::App& cli) {
       ->capture_default_str();
   explain.add_option("METHOD", request->method, "Such as GET")->required();
   explain.add_option("URL", request->url, "A URL, or just a path")->required();
-  explain.callback([file, request] { std::cout << config::explain(load_file(*file), *request); });
+  explain.callback(
+      [file, request] { std::cout << config::explain(config::load_rules(*file), *request); });
 }
 
 void add_simulate(CLI::App& cli) {

@@ -63,8 +63,7 @@ simulate::Options replay_options(const SimulateOptions& given) {
 }
 
 simulate::Result replay(const SimulateOptions& given) {
-  const config::Settings settings =
-      config::parse_rules(config::read_rules_file(given.config), given.config);
+  const config::Settings settings = config::load_rules(given.config);
   simulate::Options options = replay_options(given);
   try {
     simulate::LogFile file(given.log);
@@ -104,11 +103,10 @@ void run_simulation(const SimulateOptions& options) {
 }
 
 void run_import(const std::vector<std::string>& files, const sentinel::Options& options) {
-  constexpr std::size_t largest_file = std::size_t{4} << 20;
   std::vector<sentinel::RuleFile> read;
   for (const std::string& file : files) {
     read.push_back({file, config::read_rules_file(file == "-" ? "/dev/stdin" : file)});
-    if (read.back().text.size() > largest_file) {
+    if (read.back().text.size() > config::max_file_size) {
       throw std::runtime_error(file + ": is larger than 4MiB; split it into several files");
     }
   }

@@ -120,8 +120,8 @@ void read_cluster(const YamlNode& map, Settings& settings) {
                               {"replicas", into(cluster.replicas, whole(1, 100'000))},
                               {"timeout", into(cluster.timeout, read_cluster_timeout)},
                               {"address", into(cluster.address, read_text)}});
-  required(map, "redis", "redis://redis:6379");
-  required(map, "name", "a name that all replicas of this service share");
+  require_key(map, "redis", "redis://redis:6379");
+  require_key(map, "name", "a name that all replicas of this service share");
   if (!redis.uses_tls) forbid(map, {"ca"}, "goes only with rediss://");
   settings.rules.cluster_secret = routing::hash_secret_from(cluster.name + '\n' + secret);
 }

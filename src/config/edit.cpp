@@ -1,9 +1,6 @@
 #include "spillway/config/edit.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/range/adaptor/reversed.hpp>
 #include <set>
 
 #include "document.hpp"
@@ -80,23 +77,6 @@ Settings parse_edit(const std::string& text, std::string_view file_name, const E
     throw located(fault, text, file_name);
   }
   return parse_rules(text, file_name);
-}
-
-std::string concealed(const Settings& settings, std::string message) {
-  // Backwards, a text comes before those that it begins with.
-  for (const auto& [text, written] : boost::adaptors::reverse(settings.unexpanded)) {
-    if (text.size() >= shortest_secret) boost::replace_all(message, text, written);
-  }
-  return message;
-}
-
-bool reveals_environment(const Settings& settings, std::string_view text) {
-  const std::string lowered = boost::to_lower_copy(std::string(text));
-  return std::ranges::any_of(settings.unexpanded, [&](const auto& entry) {
-    const std::string value = boost::to_lower_copy(entry.first);
-    return value.size() >= shortest_secret ? lowered.find(value) != std::string::npos
-                                           : lowered == value;
-  });
 }
 
 std::optional<std::string> needs_restart(const Settings& running, const Settings& changed) {

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "shapes.hpp"
 #include "spillway/http/text.hpp"
 
 namespace spillway::config {
@@ -35,6 +36,19 @@ std::string_view look_up_variable(const YamlNode& scalar, std::string_view refer
   return value;
 }
 
+// Each ${…} in a text that expands without a fault.
+std::vector<std::string_view> references_of(std::string_view written) {
+  std::vector<std::string_view> references;
+  for (auto at = written.find("${"); at != std::string_view::npos;
+       at = written.find("${", at + 2)) {
+    if (at > 0 && written[at - 1] == '$') continue;
+    const std::size_t end = std::min(written.find('}', at), written.size() - 1);
+    references.push_back(written.substr(at, end + 1 - at));
+    at = end - 1;
+  }
+  return references;
+}
+
 }  // namespace
 
 std::string expand_environment(const YamlNode& scalar) {
@@ -57,16 +71,24 @@ std::string expand_environment(const YamlNode& scalar) {
   return expanded;
 }
 
-std::vector<std::string_view> references_of(std::string_view written) {
-  std::vector<std::string_view> references;
-  for (auto at = written.find("${"); at != std::string_view::npos;
-       at = written.find("${", at + 2)) {
-    if (at > 0 && written[at - 1] == '$') continue;
-    const std::size_t end = std::min(written.find('}', at), written.size() - 1);
-    references.push_back(written.substr(at, end + 1 - at));
-    at = end - 1;
+// Whole values come first. They are also met in lower case, as hosts are, and a variable's part of
+// one by itself, as in a request's path.
+std::map<std::string, std::string> unexpanded_texts(const std::deque<YamlNode>& nodes) {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::string> variants;
+  for (const YamlNode& node : nodes) {
+    if (node.text == node.written) continue;
+    const std::string text = without_outer_spaces(node.text);
+    texts.emplace(text, without_outer_spaces(node.written));
+    variants.emplace(lower_case(text), without_outer_spaces(node.written));
+    for (const std::string_view reference : references_of(node.written)) {
+      const std::string value = expand_environment({.written = std::string(reference)});
+      const std::string part = without_outer_spaces(value);
+      if (part.size() >= shortest_secret) variants.emplace(part, reference);
+    }
   }
-  return references;
+  texts.merge(variants);
+  return texts;
 }
 
 bool reads_environment(std::string_view written) {

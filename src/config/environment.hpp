@@ -2,8 +2,9 @@
 // the file's structure.
 #pragma once
 
+#include <deque>
+#include <map>
 #include <string>
-#include <vector>
 
 #include "node.hpp"
 
@@ -14,7 +15,7 @@ inline constexpr std::size_t shortest_secret = 4;
 
 std::string expand_environment(const YamlNode& scalar);
 bool reads_environment(std::string_view written);
-// Each ${…} in a text that expands without a fault.
-std::vector<std::string_view> references_of(std::string_view written);
+// For Settings::unexpanded.
+std::map<std::string, std::string> unexpanded_texts(const std::deque<YamlNode>& nodes);
 
 }  // namespace spillway::config

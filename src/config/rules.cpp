@@ -64,7 +64,7 @@ void read_upstream(const YamlNode& map, routing::UpstreamRule& upstream) {
                   {"concurrency", into(gate.concurrency, read_gate_concurrency)},
                   {"queue", read_queue},
                   {"breaker", into(upstream.breaker, read_breaker)}});
-  required(map, "url", "http://127.0.0.1:3000");
+  require_key(map, "url", "http://127.0.0.1:3000");
   if (upstream.origin.scheme != routing::Origin::Scheme::https) {
     forbid(map, {"ca"}, "has no effect without an https:// URL");
   }
@@ -104,7 +104,7 @@ void read_route(const YamlNode& map, const Scope& scope, std::set<std::string>& 
                      {"drill", into(route.drill, read_drill)},
                      {"refusal_headers", into(route.refusal_headers, fields)},
                  });
-  required(map, "name", "a short name for metrics and logs");
+  require_key(map, "name", "a short name for metrics and logs");
   if (route.exempt) {
     forbid(map, {"limits", "breaker", "priority"},
            "has no effect on an exempt route, which skips limits, queue and breaker");

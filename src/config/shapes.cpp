@@ -75,10 +75,9 @@ void read_keys(const YamlNode& map, const KnownKeys& keys) {
   }
 }
 
-const YamlNode& required(const YamlNode& map, std::string_view key, std::string_view example) {
-  const YamlNode* value = map.find(key);
-  if (value == nullptr) fail(map, fmt::format("{0} is missing; add {0}: {1}", key, example));
-  return *value;
+void require_key(const YamlNode& map, std::string_view key, std::string_view example) {
+  if (map.find(key) == nullptr)
+    fail(map, fmt::format("{0} is missing; add {0}: {1}", key, example));
 }
 
 void forbid(const YamlNode& map, std::initializer_list<std::string_view> keys,

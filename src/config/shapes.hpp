@@ -29,7 +29,7 @@ std::function<void(const YamlNode&)> into(Target& target, Read read) {
   return [&target, read](const YamlNode& value) { target = read(value); };
 }
 
-const YamlNode& required(const YamlNode& map, std::string_view key, std::string_view example);
+void require_key(const YamlNode& map, std::string_view key, std::string_view example);
 // Refuses each of `keys` that `map` has, with `reason`.
 void forbid(const YamlNode& map, std::initializer_list<std::string_view> keys,
             std::string_view reason);

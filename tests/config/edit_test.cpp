@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "spillway/config/load.hpp"
+#include "spillway/config/secrets.hpp"
 
 namespace spillway::config {
 namespace {

@@ -11,6 +11,8 @@
 
 namespace spillway::config {
 
+inline constexpr std::size_t max_file_size = std::size_t{4} << 20;
+
 // what() is "FILE:LINE:COLUMN: cause", or names the file or option where there is no line.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -28,6 +30,7 @@ struct Misplaced : Error {
 // These throw Error and nothing else.
 std::string read_rules_file(const std::filesystem::path& file);
 Settings parse_rules(const std::string& text, std::string_view file_name);
+Settings load_rules(const std::filesystem::path& file);
 Settings settings_for_upstream(std::string_view url, std::string_view source = "--upstream");
 ListenAddress parse_listen_option(std::string_view option, std::string_view text);
 Duration parse_duration_option(std::string_view option, std::string_view text);
