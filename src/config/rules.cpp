@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "hidden_routes.hpp"
 #include "http_terms.hpp"
 #include "limits.hpp"
 #include "network.hpp"
@@ -108,21 +109,6 @@ void read_route(const YamlNode& map, const Scope& scope, std::set<std::string>& 
   if (route.exempt) {
     forbid(map, {"limits", "breaker", "priority"},
            "has no effect on an exempt route, which skips limits, queue and breaker");
-  }
-}
-
-void refuse_hidden_routes(const std::vector<RouteRule>& routes,
-                          const std::vector<const YamlNode*>& nodes) {
-  const std::vector<routing::Matcher> matchers(routes.begin(), routes.end());
-  for (std::size_t later = 0; later < routes.size(); ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier) {
-      if (!matchers[earlier].covers(matchers[later])) continue;
-      throw Fault(*nodes[later],
-                  fmt::format("route {} is hidden by route {} on line {}, which takes all its "
-                              "requests; the first match wins, so move it up or narrow the other",
-                              quote(routes[later].name), quote(routes[earlier].name),
-                              nodes[earlier]->line));
-    }
   }
 }
 

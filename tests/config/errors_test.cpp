@@ -173,6 +173,14 @@ TEST(Errors, NameARouteThatIsHiddenAndTheOneThatHidesIt) {
           {"match: {methods: GET, host: '*.a.com'}}\n- §{name: b, match: {methods: HEAD, host: "
            "b.a.com}}",
            words},
+          {"match: {host: [x.com, '*.com']}}\n- §{name: b, match: {host: ['*.b.A.com', x.com]}}",
+           words},
+          {"match: {host: a.com.}}\n- §{name: b, match: {host: a.com}}", words},
+          {"match: {host: '::1'}}\n- §{name: b, match: {host: '[::1]'}}", words},
+          {"match: {host: '*.com'}}\n- {name: c, match: {path: /a}}\n- §{name: b, match: {host: "
+           "a.com, path: /a}}",
+           words},
+          {"match: {path: /a}}\n- §{name: b, match: {host: a.com, path: /a}}", words},
           {"match: {regex: a, headers: {A: b}}}\n- §{name: b, match: {regex: a, headers: {a: b, C: "
            "d}}}",
            words},
