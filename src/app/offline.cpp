@@ -41,6 +41,10 @@ class ProgressLine {
   bool is_shown_ = false;
 };
 
+std::string input_name(const std::string& file) {
+  return file == "-" ? "standard input" : file;
+}
+
 simulate::Options replay_options(const SimulateOptions& given) {
   using simulate::DateOrder;
   if (std::isnan(given.speed) || given.speed < 0.001 || given.speed > 1e6) {
@@ -75,8 +79,7 @@ simulate::Result replay(const SimulateOptions& given) {
   } catch (const simulate::Error& error) {
     const std::string_view cause = error.what();
     if (cause.starts_with("--")) throw;
-    throw std::runtime_error(
-        fmt::format("{}: {}", given.log == "-" ? "standard input" : given.log, cause));
+    throw std::runtime_error(fmt::format("{}: {}", input_name(given.log), cause));
   }
 }
 
@@ -105,9 +108,10 @@ void run_simulation(const SimulateOptions& options) {
 void run_import(const std::vector<std::string>& files, const sentinel::Options& options) {
   std::vector<sentinel::RuleFile> read;
   for (const std::string& file : files) {
-    read.push_back({file, config::read_rules_file(file == "-" ? "/dev/stdin" : file)});
+    read.push_back({input_name(file), config::read_rules_file(file == "-" ? "/dev/stdin" : file)});
     if (read.back().text.size() > config::max_file_size) {
-      throw std::runtime_error(file + ": is larger than 4MiB; split it into several files");
+      throw std::runtime_error(input_name(file) +
+                               ": is larger than 4MiB; split it into several files");
     }
   }
   const sentinel::Import imported = sentinel::import_rules(read, options);

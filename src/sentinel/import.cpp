@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
-
 #include "kinds.hpp"
 #include "spelling.hpp"
 #include "spillway/config/load.hpp"
@@ -49,19 +47,12 @@ void add_rule(Rule& rule, Draft& draft) {
 void require_valid(const std::string& yaml) {
   try {
     config::parse_rules(yaml, "");
-  } catch (const config::Error& error) {
-    std::string_view cause = error.what();
-    http::take_item(cause, ':');
-    const std::string_view number = http::take_item(cause, ':');
-    http::take_item(cause, ':');
-    std::size_t line_number = 0;
-    std::from_chars(number.begin(), number.end(), line_number);
+  } catch (const config::Misplaced& error) {
+    std::string_view rest = yaml;
     std::string_view line;
-    for (std::string_view rest = yaml; line_number > 0; --line_number) {
-      line = http::take_item(rest, '\n');
-    }
-    throw Error(fmt::format("The rules cannot be imported:{}\n  in: {}",
-                            line.empty() ? error.what() : cause, line.substr(0, 300)));
+    for (int number = 0; number < error.line; ++number) line = http::take_item(rest, '\n');
+    throw Error(fmt::format("The rules cannot be imported: {}\n  in: {}", error.cause,
+                            line.substr(0, 300)));
   }
 }
 

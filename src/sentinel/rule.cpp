@@ -41,9 +41,12 @@ json::value parse_file(const RuleFile& file) {
   const std::string_view read = text.substr(0, parser.write(text.data(), text.size(), error));
   if (!error) parser.finish(error);
   if (!error) return parser.release();
-  throw Error(fmt::format("{}:{}:{}: is not valid JSON in UTF-8: {}", file.name,
+  const std::string_view rest = text.substr(read.size(), 20);
+  const std::string place =
+      rest.empty() ? "its end" : fmt::format("{:?}", rest.substr(0, rest.find_first_of("\r\n", 1)));
+  throw Error(fmt::format("{}:{}:{}: is not valid JSON in UTF-8: {} at {}", file.name,
                           std::ranges::count(read, '\n') + 1, read.size() - read.rfind('\n'),
-                          error.message()));
+                          error.message(), place));
 }
 
 // The dashboard nests some rules under "rule", beside its own fields.

@@ -146,6 +146,8 @@ TEST(Import, ReadsADashboardsExportLikeTheCleanFile) {
 
 TEST(Import, NamesThePlaceAndCauseOfBadInput) {
   EXPECT_THAT(refusal("[\n{\"a\" 1}]"), HasSubstr("refused: rules.json:2:"));
+  EXPECT_THAT(refusal("```json\n[]\n```"), HasSubstr("syntax error at \"```json\""));
+  EXPECT_THAT(refusal("[{"), HasSubstr("at its end"));
   EXPECT_THAT(refusal(""), HasSubstr("is empty"));
   EXPECT_THAT(refusal("[{}]"), HasSubstr("rule 1: is no Sentinel rule"));
   EXPECT_THAT(refusal(R"([{"count":1}])"), HasSubstr("resource is missing"));
