@@ -43,8 +43,7 @@ class RedisMember final : public Member, private io::Activity {
     return roll_call_.write_note(name, {std::move(value), io::now() + time_to_live});
   }
   void erase_note(const std::string& name) override { roll_call_.write_note(name, {}); }
-  const Notes& notes() const override { return notes_; }
-  void on_change(std::function<void()> callback) override { on_change_ = std::move(callback); }
+  const Notes& notes() const override { return roll_call_.notes(); }
 
  private:
   enum class State : std::uint8_t { starting, connected, away };
@@ -54,10 +53,8 @@ class RedisMember final : public Member, private io::Activity {
         count != std::exchange(replicas_, count)) {
       courier_.post([count](Courier& courier) { courier.set_replicas(count); });
     }
-    const State before = state_;
     follow_connection();
     report_stalls();
-    if ((roll_call_.notebook().take_change() || state_ != before) && on_change_) on_change_();
   }
 
   void follow_connection() {
@@ -99,7 +96,6 @@ class RedisMember final : public Member, private io::Activity {
   CourierNews news_;
   std::future<void> has_tried_;
   RollCall roll_call_;
-  const Notes& notes_ = roll_call_.notebook().notes();
   io::LoopThread<Courier> courier_;
   std::uint32_t replicas_;
   State state_ = State::starting;
@@ -107,7 +103,6 @@ class RedisMember final : public Member, private io::Activity {
   std::uint64_t outages_ = 0;
   std::uint64_t stalls_reported_ = 0;
   Instant next_stall_report_;
-  std::function<void()> on_change_;
 };
 
 }  // namespace

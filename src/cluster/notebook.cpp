@@ -46,7 +46,6 @@ void Notebook::list_notes() {
   for (const auto& [name, record] : records_) {
     if (!record.is_erased) notes_.emplace(name, record.note);
   }
-  has_changed_ = true;
 }
 
 }  // namespace spillway::cluster

@@ -23,8 +23,6 @@ class Notebook {
 
   const Notes& notes() const { return notes_; }
   const std::string& revision() const { return revision_; }
-  // Whether notes() has changed since the last call.
-  bool take_change() { return std::exchange(has_changed_, false); }
 
   // A note that has expired erases. False if it is too large or there are too many.
   bool write(const std::string& name, const Note& note, Instant now, std::int64_t stamp);
@@ -45,7 +43,6 @@ class Notebook {
   Records unsent_;
   Notes notes_;
   std::string revision_;
-  bool has_changed_ = false;
 };
 
 }  // namespace spillway::cluster

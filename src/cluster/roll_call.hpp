@@ -23,7 +23,7 @@ class RollCall final : private io::Activity {
   Heartbeat& own() { return own_; }
   const std::vector<Heartbeat>& heartbeats();
 
-  Notebook& notebook() { return notebook_; }
+  const Notes& notes() const { return notebook_.notes(); }
   bool write_note(const std::string& name, const Note& note);
 
  private:

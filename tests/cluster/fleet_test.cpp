@@ -77,13 +77,10 @@ TEST_F(TwoMembers, SeeEachOthersHeartbeatsUntilOneLeaves) {
 }
 
 TEST_F(TwoMembers, ShareNotesAlsoThroughARedisThatLostThem) {
-  int changes = 0;
-  b->on_change([&] { ++changes; });
   ASSERT_TRUE(a->set_note("kept", "1 2", 1h) && a->set_note("erased", "", 1h));
   ASSERT_TRUE(eventually([&] { return b->notes().size() == 2; }));
   EXPECT_EQ(b->notes().at("kept").value, "1 2");
   EXPECT_LT(std::chrono::abs(b->notes().at("kept").expires - a->notes().at("kept").expires), 1s);
-  EXPECT_GT(changes, 0);
   b->erase_note("erased");
   ASSERT_TRUE(eventually([&] { return a->notes().size() == 1; }));
 
@@ -96,7 +93,6 @@ TEST_F(TwoMembers, ShareNotesAlsoThroughARedisThatLostThem) {
   EXPECT_TRUE(eventually([&] { return b->notes().contains("meanwhile"); }));
   EXPECT_TRUE(
       eventually([&] { return a->notes().contains("kept") && b->notes().contains("kept"); }));
-  b->on_change({});
 }
 
 TEST_F(TwoMembers, DoNotBringBackANoteThatWasErasedWhileRedisWasAway) {

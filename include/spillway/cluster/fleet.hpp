@@ -1,10 +1,9 @@
 // What the replicas of a cluster tell each other besides their limits: heartbeats, and a small map
 // of expiring notes. No call waits for Redis: reads give the latest copy, and writes are sent in
-// the background. Only the main thread may use it, and the callbacks run on that thread.
+// the background. Only the main thread may use it.
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -14,7 +13,7 @@
 namespace spillway::cluster {
 
 struct Heartbeat {
-  std::string id;  // drawn anew at each start
+  std::string id;  // drawn anew at each joining
   std::string address;
   std::string rules_version;
   std::string figures;  // as given to set_figures(); whoever can write to Redis can forge it
@@ -52,9 +51,6 @@ class Fleet {
   virtual void erase_note(const std::string& name) = 0;
   // Notes expire here also while Redis is away, at most a second late.
   virtual const Notes& notes() const = 0;
-
-  // Called soon after notes() or connected() has changed, and never from within a call to these.
-  virtual void on_change(std::function<void()> callback) = 0;
 
  protected:
   ~Fleet() = default;
