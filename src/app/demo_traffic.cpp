@@ -1,5 +1,7 @@
 #include "demo_traffic.hpp"
 
+#include "get.hpp"
+
 namespace spillway::app {
 
 using transport::Flow;
@@ -30,13 +32,7 @@ DemoTraffic::Request::Request(DemoTraffic& traffic)
           *this, {.connect_timeout = std::chrono::seconds(1), .header_size = 64 << 10})) {}
 
 io::Task<> DemoTraffic::Request::ask() {
-  Flow flow = Flow::blocked;
-  while ((flow = stream_.connect()) == Flow::blocked) co_await pause(stream_.check_at());
-  if (flow != Flow::ready) co_return;
-  stream_.send_head({.method = "GET", .target = traffic_.path_, .authority = "demo"});
-  stream_.send_end({});
-  while (stream_.flush() == Flow::blocked) co_await pause(never);
-  while ((flow = stream_.read_head()) == Flow::blocked) co_await pause(never);
+  Flow flow = co_await get(*this, stream_, traffic_.path_, never);
   if (flow != Flow::ready) co_return;
 
   const http::Head& response = stream_.response();

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "get.hpp"
 #include "spillway/config/load.hpp"
 #include "spillway/transport/pool.hpp"
 
@@ -21,19 +22,9 @@ class ReadinessProbe final : public io::Routine {
 
   io::Task<> ask() {
     using io::Flow;
-    const Instant deadline = io::now() + patience;
     transport::UpstreamStream& admin =
         pool_.open(*this, {.connect_timeout = patience, .header_size = 4096});
-    Flow flow = Flow::blocked;
-    while ((flow = admin.connect()) == Flow::blocked) co_await pause(admin.check_at());
-    if (flow == Flow::ready) {
-      admin.send_head({.method = "GET", .target = "/readyz", .authority = "localhost"});
-      admin.send_end({});
-      admin.flush();
-      while ((flow = admin.read_head()) == Flow::blocked && io::now() < deadline) {
-        co_await pause(deadline);
-      }
-    }
+    const Flow flow = co_await get(*this, admin, "/readyz", io::now() + patience);
     if (flow != Flow::ready) {
       problem = flow == Flow::blocked ? "no answer in time" : admin.failure().cause;
     } else if (admin.response().status != 200) {
