@@ -22,7 +22,10 @@ class Service::Front final : private transport::Handler {
       : counts_(counts),
         server_(*this, totals_, service_bounds),
         listener_(
-            descriptor, [this](const io::Accepted& accepted) { server_.adopt(accepted); },
+            descriptor,
+            [this](const io::Accepted& accepted) {
+              if (!server_.adopt(accepted)) server_.turn_away(accepted);
+            },
             [this] { server_.shed_idle_connection(); }) {
     totals_.memory.set_limit(service_memory);
     use(terms);

@@ -1,12 +1,14 @@
 """The rate-limit service, called by a real gRPC client with Envoy's published field numbers."""
 
+import resource
+import socket
 import time
 
 import grpc
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-from harness import free_port
+from harness import SANITIZED, eventually, free_port
 from replicas import Redis, await_fleet
 
 METHOD = "/envoy.service.ratelimit.v3.RateLimitService/ShouldRateLimit"
@@ -222,3 +224,27 @@ def test_replicas_answer_from_one_cluster_limit(envoy, tmp_path, cleanup):
     assert a.codes(1, descriptor(0, user="u")) + a.codes(1, user, hits=8) == [OK, OVER_LIMIT]
     assert a.codes(1, user, hits=5) + b.codes(1, user, hits=3) == [OK, OVER_LIMIT]
     assert b.codes(3, user) + a.codes(1, user) == [OK, OK, OVER_LIMIT, OVER_LIMIT]
+
+
+@pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 11_000, reason="ulimit -n")
+@pytest.mark.skipif(SANITIZED, reason="the first calls would time out before the last is made")
+def test_a_connection_beyond_ten_thousand_busy_ones_is_closed(front, service, cleanup):
+    port = free_port()
+    front(service, f"envoy: {{listen: '127.0.0.1:{port}'}}")
+    head = f"POST {METHOD} HTTP/1.1\r\nHost: a\r\nContent-Type: application/grpc\r\n"
+
+    def begin_call():
+        client = cleanup.enter_context(socket.create_connection(("127.0.0.1", port)))
+        client.sendall(head.encode() + b"Content-Length: 9\r\n\r\n")
+        return client
+
+    def is_closed(client):
+        client.settimeout(0.2)
+        try:
+            return client.recv(1) == b""
+        except OSError as error:
+            return isinstance(error, ConnectionResetError)
+
+    for _ in range(10_000):
+        begin_call()
+    assert eventually(lambda: is_closed(begin_call()), 5)
