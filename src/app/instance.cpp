@@ -77,15 +77,13 @@ Instance::Instance(config::Settings settings, const ListenOptions& listen,
                   address_.to_string(), admin_address_.to_string(), worker_count_));
 }
 
-void Instance::vet(const config::Settings& settings) {
+Instance::Preparation Instance::prepare(const config::Settings& settings) {
   try {
     if (const auto loop = config::find_forwarding_loop(settings.rules, address_)) {
       throw std::runtime_error(*loop);
     }
-    connectivity_for(settings);
-    tls_for_redis(settings);
-    tls_for_envoy(settings);
-    const host::SystemMeter meter(settings.rules.system);
+    host::SystemMeter meter(settings.rules.system);
+    return {wiring_for(settings, certificates_), std::move(meter)};
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(config::concealed(settings, error.what()));
   }
@@ -93,15 +91,10 @@ void Instance::vet(const config::Settings& settings) {
 
 void Instance::put_in_force(config::Settings settings) {
   // All that can fail comes before the first change.
-  vet(settings);
-  proxy::Connectivity connectivity = connectivity_for(settings);
-  const Certificates::Context redis_tls = tls_for_redis(settings);
-  const Certificates::Context envoy_tls = tls_for_envoy(settings);
-  meter_ = host::SystemMeter(settings.rules.system);
+  Preparation prepared = prepare(settings);
+  meter_ = std::move(prepared.meter);
   telemetry::configure_logs(settings.log);
-  membership_.follow(engine_, settings, settings.rules.cluster_secret, redis_tls, address_);
-  // Until a restart closes the listener, it must not lose its TLS.
-  if (settings.envoy.listen) envoy_tls_ = envoy_tls;
+  rewire(settings, prepared.wiring);
 
   config::Bounds bounds = settings.bounds;
   bounds.connections =
@@ -116,7 +109,7 @@ void Instance::put_in_force(config::Settings settings) {
            .access_log = settings.log.access,
            .policy = engine_.load(console_.switched(settings.rules), Instant::clock::now()),
            .counters = std::move(counters),
-           .connectivity = std::move(connectivity)});
+           .connectivity = std::move(prepared.wiring.connectivity)});
   settings_ = std::move(settings);
   if (file_) source_ = {file_->path, std::move(file_->text)};
 }
@@ -127,26 +120,10 @@ void Instance::apply_switches() {
   publish(std::move(switched));
 }
 
-proxy::Connectivity Instance::connectivity_for(const config::Settings& settings) {
-  using Scheme = routing::Origin::Scheme;
-  proxy::Connectivity connectivity;
-  if (settings.tls) connectivity.listener_tls = certificates_.for_listener(*settings.tls);
-  for (const routing::UpstreamRule& upstream : settings.rules.upstreams) {
-    const routing::Origin& origin = upstream.origin;
-    connectivity.destinations.push_back(
-        {origin.host, origin.port, origin.socket_path, origin.scheme == Scheme::h2c,
-         origin.scheme == Scheme::https ? certificates_.for_client(upstream.ca) : nullptr});
-  }
-  return connectivity;
-}
-
-Certificates::Context Instance::tls_for_redis(const config::Settings& settings) {
-  if (!settings.cluster || !settings.cluster->redis.uses_tls) return nullptr;
-  return certificates_.for_client(settings.cluster->ca);
-}
-
-Certificates::Context Instance::tls_for_envoy(const config::Settings& settings) {
-  return settings.envoy.tls ? certificates_.for_listener(*settings.envoy.tls) : nullptr;
+void Instance::rewire(const config::Settings& settings, const Wiring& wiring) {
+  membership_.follow(engine_, settings, wiring.redis_tls, address_);
+  // Until a restart closes the listener, it must not lose its TLS.
+  if (settings.envoy.listen) envoy_tls_ = wiring.envoy_tls;
 }
 
 void Instance::publish(proxy::Edition edition) {
@@ -176,11 +153,10 @@ void Instance::tick() {
   console_.tick();
   if (file_ && file_->watch.has_settled_on_change()) reload();
   if (certificates_.renew()) {
+    Wiring wiring = wiring_for(settings_, certificates_);
+    rewire(settings_, wiring);
     proxy::Edition renewed = *edition_;
-    renewed.connectivity = connectivity_for(settings_);
-    membership_.follow(engine_, settings_, renewed.rules().cluster_secret, tls_for_redis(settings_),
-                       address_);
-    if (settings_.envoy.listen) envoy_tls_ = tls_for_envoy(settings_);
+    renewed.connectivity = std::move(wiring.connectivity);
     publish(std::move(renewed));
   }
   ticker_.wake_at(io::now() + tick_interval);

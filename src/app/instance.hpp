@@ -12,6 +12,7 @@
 #include "spillway/host/system_meter.hpp"
 #include "spillway/io/signals.hpp"
 #include "spillway/telemetry/metrics.hpp"
+#include "wiring.hpp"
 #include "workers.hpp"
 
 namespace spillway::app {
@@ -51,6 +52,10 @@ class Instance final : private admin::Subject {
 
  private:
   enum class Stage : std::uint8_t { serving, unready, draining };
+  struct Preparation {
+    Wiring wiring;
+    host::SystemMeter meter;
+  };
 
   bool is_ready() const override { return stage_ == Stage::serving; }
   std::string metrics() override;
@@ -60,14 +65,14 @@ class Instance final : private admin::Subject {
   admission::Engine& engine() override { return engine_; }
   const telemetry::Counters& counters() const override { return edition_->counters; }
   cluster::Fleet* fleet() override { return membership_.member(); }
-  void vet(const config::Settings& settings) override;
+  void vet(const config::Settings& settings) override { prepare(settings); }
   void reload() override;
   void apply_switches() override;
 
+  // Changes nothing, and throws std::runtime_error if the settings cannot be put in force.
+  Preparation prepare(const config::Settings& settings);
   void put_in_force(config::Settings settings);
-  proxy::Connectivity connectivity_for(const config::Settings& settings);
-  Certificates::Context tls_for_redis(const config::Settings& settings);
-  Certificates::Context tls_for_envoy(const config::Settings& settings);
+  void rewire(const config::Settings& settings, const Wiring& wiring);
   void publish(proxy::Edition edition);
   void tick();
   void on_signal(int number);

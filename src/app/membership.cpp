@@ -20,9 +20,9 @@ std::string address_for_others(const config::ListenAddress& listen) {
 }  // namespace
 
 void Membership::follow(admission::Engine& engine, const config::Settings& settings,
-                        const std::optional<routing::HashSecret>& secret,
                         const std::shared_ptr<const io::TlsContext>& tls,
                         const config::ListenAddress& listen) {
+  const std::optional<routing::HashSecret>& secret = settings.rules.cluster_secret;
   // Later, this thread has health checks to answer.
   const bool is_start_up = !std::exchange(has_started_, true);
   if (settings.cluster != settings_ || secret != secret_ || tls != tls_) {

@@ -9,7 +9,6 @@ class Membership {
  public:
   // Leaves and joins only if something has changed. It comes before the engine loads these rules.
   void follow(admission::Engine& engine, const config::Settings& settings,
-              const std::optional<routing::HashSecret>& secret,
               const std::shared_ptr<const io::TlsContext>& tls,
               const config::ListenAddress& listen);
 

@@ -1,0 +1,19 @@
+// How the settings have the process connect and be connected to. The main thread's.
+#pragma once
+
+#include "certificates.hpp"
+#include "spillway/proxy/edition.hpp"
+
+namespace spillway::app {
+
+struct Wiring {
+  proxy::Connectivity connectivity;
+  // Null for plain connections.
+  Certificates::Context redis_tls;
+  Certificates::Context envoy_tls;
+};
+
+// Throws std::runtime_error if files that are new to `certificates` cannot be used.
+Wiring wiring_for(const config::Settings& settings, Certificates& certificates);
+
+}  // namespace spillway::app
