@@ -73,6 +73,8 @@ void Console::follow_fleet() {
   Desk& desk = *desk_;
   const cluster::Fleet* fleet = desk.subject.fleet();
   if (fleet == nullptr) return;
+  // A reload has joined anew, so the count of outages has begun again.
+  if (std::exchange(desk.id_seen, fleet->own_id()) != fleet->own_id()) desk.outages_seen = 0;
   if (std::exchange(desk.outages_seen, fleet->outages()) != fleet->outages()) {
     desk.events.add("cluster", Level::error,
                     "Redis is away: each replica keeps to its share of the cluster's limits");

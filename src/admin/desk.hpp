@@ -20,6 +20,7 @@ struct Desk {
   Switchboard switches;
   std::optional<Recorder> recorder;           // present while there is a token
   std::optional<std::string> reload_failure;  // of the last reload
+  std::string id_seen;                        // this replica's, in the fleet
   std::uint64_t outages_seen = 0;
   bool was_connected = false;
   Instant fleet_asked;

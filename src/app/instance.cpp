@@ -169,11 +169,7 @@ std::string Instance::metrics() {
   figures_.shed_for_connections = totals.shed_for_connections;
   figures_.shed_for_memory = totals.shed_for_memory;
   figures_.dropped_log_lines = telemetry::dropped_log_lines();
-  figures_.cluster = {};
-  if (const cluster::Member* member = membership_.member()) {
-    figures_.cluster = {member->connected(), member->replica_count(), member->outages(),
-                        member->redis_calls()};
-  }
+  figures_.cluster = membership_.figures();
   if (envoy_) {
     const envoy::Counts& counts = envoy_->counts();
     figures_.envoy_calls = {counts.ok, counts.over_limit, counts.invalid};

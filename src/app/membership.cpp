@@ -26,6 +26,8 @@ void Membership::follow(admission::Engine& engine, const config::Settings& setti
   // Later, this thread has health checks to answer.
   const bool is_start_up = !std::exchange(has_started_, true);
   if (settings.cluster != settings_ || secret != secret_ || tls != tls_) {
+    const telemetry::ProcessFigures::Cluster so_far = figures();
+    former_ = {.outages = so_far.outages, .redis_calls = so_far.redis_calls};
     member_.reset();
     settings_ = settings.cluster;
     secret_ = secret;
@@ -37,6 +39,12 @@ void Membership::follow(admission::Engine& engine, const config::Settings& setti
     if (is_start_up) member_->await_redis();
   }
   if (member_) member_->set_rules_version(settings.version);
+}
+
+telemetry::ProcessFigures::Cluster Membership::figures() const {
+  if (!member_) return former_;
+  return {member_->connected(), member_->replica_count(), former_.outages + member_->outages(),
+          former_.redis_calls + member_->redis_calls()};
 }
 
 }  // namespace spillway::app

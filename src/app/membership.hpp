@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spillway/cluster/member.hpp"
+#include "spillway/telemetry/metrics.hpp"
 
 namespace spillway::app {
 
@@ -14,12 +15,15 @@ class Membership {
 
   // Null without a cluster. It is valid until the next follow().
   cluster::Member* member() const { return member_.get(); }
+  // Its counts include those of former members.
+  telemetry::ProcessFigures::Cluster figures() const;
 
  private:
   std::optional<config::ClusterSettings> settings_;
   std::optional<routing::HashSecret> secret_;
   std::shared_ptr<const io::TlsContext> tls_;
   std::unique_ptr<cluster::Member> member_;
+  telemetry::ProcessFigures::Cluster former_;
   bool has_started_ = false;
 };
 

@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from admin_api import fleet_of
+from admin_api import fleet_of, with_api
 from harness import eventually
 from replicas import Redis
 
@@ -69,3 +69,15 @@ def test_a_switch_reaches_every_replica_and_expires_without_redis(new_proxy, ser
     assert "Redis is away" in second.api.switch("degrade", route="default")["warning"]
     redis.start()
     eventually(lambda: first.ask("/").reason == "degraded")
+
+
+def test_a_reload_that_mends_the_cluster_keeps_its_outages_and_reports_no_new_one(
+    new_proxy, service, redis, tmp_path
+):
+    absent = f"unix:{tmp_path}/none"
+    proxy = with_api(new_proxy(), service, f"cluster: {{redis: '{absent}', name: shop}}")
+    eventually(lambda: "Redis is away" in proxy.api.events())
+    proxy.reload(proxy.file.read_text().replace(absent, redis.url))
+    eventually(lambda: "connected to Redis" in proxy.api.events())
+    assert proxy.api.events().count("Redis is away") == 1
+    assert proxy.metric("cluster_outages_total") == 1
