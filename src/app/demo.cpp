@@ -9,7 +9,6 @@
 #include "demo_folder.hpp"
 #include "demo_traffic.hpp"
 #include "instance.hpp"
-#include "spillway/config/load.hpp"
 
 namespace spillway::app {
 namespace {
@@ -128,8 +127,8 @@ void run_demo(std::optional<unsigned> seconds) {
   ::setenv("SPILLWAY_DEMO_TOKEN", token.c_str(), 1);
   const DemoFolder folder;
   RulesFile file(folder.write("rules.yaml", rules + std::string(demo_settings)));
-  config::Settings settings = file.load();
-  Instance instance(std::move(settings), {any_port, any_port}, std::move(file));
+  LoadedRules loaded = file.load();
+  Instance instance(std::move(loaded), {any_port, any_port}, std::move(file));
   print_introduction(instance, rules, token);
 
   transport::Pool pool({"127.0.0.1", instance.address().port});

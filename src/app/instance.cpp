@@ -49,18 +49,17 @@ Duration utc_offset() {
 
 }  // namespace
 
-Instance::Instance(config::Settings settings, const ListenOptions& listen,
-                   std::optional<RulesFile> file)
-    : file_(std::move(file)),
-      certificates_(file_ ? file_->path.parent_path() : std::filesystem::path()),
-      address_(listen.proxy.value_or(settings.listen)),
-      admin_address_(listen.admin.value_or(settings.admin_listen)),
-      worker_count_(
-          settings.workers.value_or(std::min(host::available_cores(), most_automatic_workers))),
+Instance::Instance(LoadedRules rules, const ListenOptions& listen, std::optional<RulesFile> file)
+    : certificates_(rules.source.file.parent_path()),
+      address_(listen.proxy.value_or(rules.settings.listen)),
+      admin_address_(listen.admin.value_or(rules.settings.admin_listen)),
+      worker_count_(rules.settings.workers.value_or(
+          std::min(host::available_cores(), most_automatic_workers))),
       engine_(utc_offset(), routing::random_hash_secret()),
       figures_{.version = SPILLWAY_VERSION},
       signals_({SIGTERM, SIGINT, SIGHUP}, [this](int number) { on_signal(number); }) {
-  put_in_force(std::move(settings));
+  put_in_force(std::move(rules));
+  if (file) reloader_.emplace(std::move(*file), std::bind_front(&Instance::on_reloaded, this));
   const int admin_descriptor = listen_at(admin_address_);
   if (std::optional<config::ListenAddress> address = settings_.envoy.listen) {
     envoy_.emplace(listen_at(*address), envoy::Terms{edition_->policy, envoy_tls_});
@@ -89,7 +88,8 @@ Instance::Preparation Instance::prepare(const config::Settings& settings) {
   }
 }
 
-void Instance::put_in_force(config::Settings settings) {
+void Instance::put_in_force(LoadedRules rules) {
+  const config::Settings& settings = rules.settings;
   // All that can fail comes before the first change.
   Preparation prepared = prepare(settings);
   meter_ = std::move(prepared.meter);
@@ -110,8 +110,8 @@ void Instance::put_in_force(config::Settings settings) {
            .policy = engine_.load(console_.switched(settings.rules), Instant::clock::now()),
            .counters = std::move(counters),
            .connectivity = std::move(prepared.wiring.connectivity)});
-  settings_ = std::move(settings);
-  if (file_) source_ = {file_->path, std::move(file_->text)};
+  settings_ = std::move(rules.settings);
+  source_ = std::move(rules.source);
 }
 
 void Instance::apply_switches() {
@@ -132,11 +132,13 @@ void Instance::publish(proxy::Edition edition) {
   if (envoy_) envoy_->use({edition_->policy, envoy_tls_});
 }
 
-void Instance::reload() {
+void Instance::on_reloaded(std::future<LoadedRules> loaded) {
   try {
-    config::Settings settings = file_->load();
-    if (const auto warning = config::needs_restart(settings_, settings)) log(Level::warn, *warning);
-    put_in_force(std::move(settings));
+    LoadedRules rules = loaded.get();
+    if (const auto warning = config::needs_restart(settings_, rules.settings)) {
+      log(Level::warn, *warning);
+    }
+    put_in_force(std::move(rules));
     ++figures_.reloads_succeeded;
     figures_.last_reload_succeeded = true;
     console_.note_reload(std::nullopt);
@@ -151,7 +153,7 @@ void Instance::tick() {
   workers_->check_memory();
   engine_.tick(meter_->read(io::now()), io::now());
   console_.tick();
-  if (file_ && file_->watch.has_settled_on_change()) reload();
+  if (reloader_) reloader_->look_for_change();
   if (certificates_.renew()) {
     Wiring wiring = wiring_for(settings_, certificates_);
     rewire(settings_, wiring);
@@ -180,7 +182,7 @@ std::string Instance::metrics() {
 
 void Instance::on_signal(int number) {
   if (number == SIGHUP) {
-    if (file_) reload();
+    if (reloader_) reloader_->load_in_background();
   } else if (number == SIGINT) {
     // The first skips the delay, and a second the grace period.
     if (stage_ == Stage::serving) stage_ = Stage::unready;

@@ -6,8 +6,8 @@
 
 #include "certificates.hpp"
 #include "membership.hpp"
+#include "reloader.hpp"
 #include "spillway/admin/console.hpp"
-#include "spillway/config/load.hpp"
 #include "spillway/envoy/service.hpp"
 #include "spillway/host/system_meter.hpp"
 #include "spillway/io/signals.hpp"
@@ -23,26 +23,10 @@ struct ListenOptions {
   std::optional<config::ListenAddress> admin;
 };
 
-// A rules file, and a watch that began before it was read.
-struct RulesFile {
-  explicit RulesFile(std::filesystem::path file) : path(std::move(file)) {}
-
-  // Throws config::Error.
-  config::Settings load() {
-    watch = FileWatch({path});
-    text = config::read_rules_file(path);
-    return config::parse_rules(text, path.string());
-  }
-
-  std::filesystem::path path;
-  FileWatch watch;
-  std::string text;  // as last read
-};
-
 class Instance final : private admin::Subject {
  public:
   // Listens and starts the workers. Throws std::runtime_error if it cannot.
-  Instance(config::Settings settings, const ListenOptions& listen, std::optional<RulesFile> file);
+  Instance(LoadedRules rules, const ListenOptions& listen, std::optional<RulesFile> file);
 
   // Stops the loop once accepted requests have finished.
   void drain();
@@ -66,19 +50,20 @@ class Instance final : private admin::Subject {
   const telemetry::Counters& counters() const override { return edition_->counters; }
   cluster::Fleet* fleet() override { return membership_.member(); }
   void vet(const config::Settings& settings) override { prepare(settings); }
-  void reload() override;
+  void reload() override { reloader_->load_now(); }
   void apply_switches() override;
 
   // Changes nothing, and throws std::runtime_error if the settings cannot be put in force.
   Preparation prepare(const config::Settings& settings);
-  void put_in_force(config::Settings settings);
+  void put_in_force(LoadedRules rules);
+  void on_reloaded(std::future<LoadedRules> loaded);
   void rewire(const config::Settings& settings, const Wiring& wiring);
   void publish(proxy::Edition edition);
   void tick();
   void on_signal(int number);
   void on_shutdown_timer();
 
-  std::optional<RulesFile> file_;
+  std::optional<Reloader> reloader_;  // absent without a file
   Certificates certificates_;
   config::Settings settings_;
   admin::RulesSource source_;

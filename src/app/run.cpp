@@ -14,12 +14,12 @@ void run_proxy(const RunOptions& options) {
   }
   std::optional<RulesFile> file;
   if (!options.config.empty()) file.emplace(options.config);
-  config::Settings settings =
+  LoadedRules rules =
       file ? file->load()
-           : config::settings_for_upstream(options.upstream, options.upstream_source);
+           : LoadedRules{config::settings_for_upstream(options.upstream, options.upstream_source)};
 
   io::Loop loop;
-  const Instance instance(std::move(settings), listen, std::move(file));
+  const Instance instance(std::move(rules), listen, std::move(file));
   loop.run();
 }
 

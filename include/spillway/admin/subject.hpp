@@ -32,6 +32,7 @@ class Subject {
 
   // Throws std::runtime_error if these settings could not be put in force.
   virtual void vet(const config::Settings& settings) = 0;
+  // Only with a file. It ends in Console::note_reload(), before it returns.
   virtual void reload() = 0;
   // Puts Console::switched() of the same rules in force.
   virtual void apply_switches() = 0;
