@@ -36,11 +36,11 @@ const timeLabels = [
   [0, "{HH}:{mm}:{ss}"],
 ] as const;
 
-export function colorOf(variable: string): string {
+function colorOf(variable: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(variable);
 }
 
-export function swatch(color: string): HTMLElement {
+function swatch(color: string): HTMLElement {
   const mark = element("i", "swatch");
   mark.style.color = `var(${color})`;
   return mark;

@@ -2,10 +2,9 @@
 
 import type { Values } from "../chart.ts";
 
-export interface Traffic {
-  admitted: number;
-  refused: number;
-  failed: number;
+export type Rates = Record<"admitted" | "refused" | "failed", number>;
+
+export interface Traffic extends Rates {
   outcomes: Record<string, number>;
   p50_ms: number | null;
   p99_ms: number | null;
@@ -128,8 +127,6 @@ export interface RulesFile {
   in_force: boolean;
   read_only: string | null;
 }
-
-type Rates = Record<"admitted" | "refused" | "failed", number>;
 
 export interface Replica
   extends Record<keyof Rates | "p99_ms" | "uptime_seconds" | "switches", number | null> {

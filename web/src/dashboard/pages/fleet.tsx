@@ -1,10 +1,12 @@
 // Every replica of the cluster, from the heartbeats that they leave in Redis.
 
 import type { JSX } from "preact";
-import { count, percent, perSecond, span } from "../../format.ts";
+import { count, perSecond, span } from "../../format.ts";
 import type { Fleet, Replica } from "../answers.ts";
 import { usePoll } from "../api.ts";
-import { Badge, Card, latency, Missing, RateCell, Tile, type Tone } from "../parts/basics.tsx";
+import { Badge, Card, Missing, Tile, type Tone } from "../parts/basics.tsx";
+import { type Column, latencyColumn, rateColumn, Table, wideOnly } from "../parts/table.tsx";
+import { TroubleTiles } from "../parts/traffic-tiles.tsx";
 import { linkTo } from "../place.ts";
 
 const healths: Record<Replica["health"], [Tone, string]> = {
@@ -14,6 +16,20 @@ const healths: Record<Replica["health"], [Tone, string]> = {
   silent: ["bad", "silent"],
   unknown: ["muted", "no figures"],
 };
+
+const routeColumns: Column<Fleet["routes"][number]>[] = [
+  {
+    title: "Route",
+    cell: ({ name }) => (
+      <a class="name" href={linkTo("route", { name })}>
+        {name}
+      </a>
+    ),
+  },
+  rateColumn("Admitted", ({ admitted }) => admitted),
+  rateColumn("Refused", ({ refused }) => refused, "warn"),
+  rateColumn("Failed", ({ failed }) => failed, "bad"),
+];
 
 export function FleetPage(): JSX.Element {
   const { answer: fleet, problem } = usePoll<Fleet>("fleet");
@@ -39,43 +55,11 @@ export function FleetPage(): JSX.Element {
         <Tile label="Admitted" value={perSecond(totals.admitted)}>
           over all replicas
         </Tile>
-        <Tile label="Refused" value={perSecond(totals.refused)} tone={totals.refused > 0 && "warn"}>
-          {percent(totals.refused / (totals.admitted + totals.refused || 1))} of requests
-        </Tile>
-        <Tile
-          label="Failed at the service"
-          value={perSecond(totals.failed)}
-          tone={totals.failed > 0 && "bad"}
-        >
-          {percent(totals.failed / (totals.admitted || 1))} of admitted
-        </Tile>
+        <TroubleTiles {...totals} />
       </div>
       <Replicas replicas={replicas} />
       <Card title="Routes" hint="active ones, over all replicas">
-        <table class="fixed">
-          <thead>
-            <tr>
-              <th>Route</th>
-              <th class="number">Admitted</th>
-              <th class="number">Refused</th>
-              <th class="number">Failed</th>
-            </tr>
-          </thead>
-          <tbody>
-            {fleet.routes.map(({ name, admitted, refused, failed }) => (
-              <tr key={name}>
-                <td>
-                  <a class="name" href={linkTo("route", { name })}>
-                    {name}
-                  </a>
-                </td>
-                <RateCell rate={admitted} />
-                <RateCell rate={refused} tone="warn" />
-                <RateCell rate={failed} tone="bad" />
-              </tr>
-            ))}
-          </tbody>
-        </table>
+        <Table columns={routeColumns} rows={fleet.routes} keyOf={({ name }) => name} />
         {fleet.routes.length === 0 && <p class="empty">No replica has requests just now.</p>}
       </Card>
     </>
@@ -84,43 +68,36 @@ export function FleetPage(): JSX.Element {
 
 function Replicas({ replicas }: { replicas: Replica[] }): JSX.Element {
   const ownVersion = replicas.find(({ is_this_one }) => is_this_one)?.rules_version;
+  const columns: Column<Replica>[] = [
+    {
+      title: "Replica",
+      cell: (replica) => (
+        <>
+          <span class="name">{replica.address}</span>
+          <Badge tone={healths[replica.health][0]}>{healths[replica.health][1]}</Badge>
+          {replica.is_this_one && <Badge tone="muted">this one</Badge>}
+          {replica.rules_version !== ownVersion && <Badge tone="warn">other rules</Badge>}
+          <div class="detail">
+            rules <code>{replica.rules_version}</code>
+            {replica.uptime_seconds !== null && ` · up ${span(replica.uptime_seconds)}`}
+          </div>
+        </>
+      ),
+    },
+    wideOnly({
+      title: "Switches",
+      class: "number",
+      tone: ({ switches }) => (switches ? "warn" : "faint"),
+      cell: ({ switches }) => switches ?? "–",
+    }),
+    rateColumn("Admitted", ({ admitted }) => admitted),
+    rateColumn("Refused", ({ refused }) => refused, "warn"),
+    wideOnly(rateColumn("Failed", ({ failed }) => failed, "bad")),
+    wideOnly(latencyColumn("p99", ({ p99_ms }) => p99_ms)),
+  ];
   return (
     <Card title="Replicas">
-      <table class="fixed replicas">
-        <thead>
-          <tr>
-            <th>Replica</th>
-            <th class="number wide-only">Switches</th>
-            <th class="number">Admitted</th>
-            <th class="number">Refused</th>
-            <th class="number wide-only">Failed</th>
-            <th class="number wide-only">p99</th>
-          </tr>
-        </thead>
-        <tbody>
-          {replicas.map((replica) => (
-            <tr key={replica.id}>
-              <td>
-                <span class="name">{replica.address}</span>
-                <Badge tone={healths[replica.health][0]}>{healths[replica.health][1]}</Badge>
-                {replica.is_this_one && <Badge tone="muted">this one</Badge>}
-                {replica.rules_version !== ownVersion && <Badge tone="warn">other rules</Badge>}
-                <div class="detail">
-                  rules <code>{replica.rules_version}</code>
-                  {replica.uptime_seconds !== null && ` · up ${span(replica.uptime_seconds)}`}
-                </div>
-              </td>
-              <td class={`number wide-only ${replica.switches ? "warn" : "faint"}`}>
-                {replica.switches ?? "–"}
-              </td>
-              <RateCell rate={replica.admitted} />
-              <RateCell rate={replica.refused} tone="warn" />
-              <RateCell rate={replica.failed} tone="bad" wide />
-              <td class="number wide-only">{latency(replica.p99_ms)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <Table class="replicas" columns={columns} rows={replicas} keyOf={({ id }) => id} />
     </Card>
   );
 }

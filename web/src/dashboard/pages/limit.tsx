@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import { percent } from "../../format.ts";
 import type { HeavyKey, LimitDetail } from "../answers.ts";
 import { usePoll, withQuery } from "../api.ts";
-import { Badge, Card, Heading, Meter, Missing, RateCell, sentence } from "../parts/basics.tsx";
+import { Badge, Card, Heading, Meter, Missing, sentence } from "../parts/basics.tsx";
 import { LiveChart } from "../parts/charts.tsx";
+import { type Column, rateColumn, Table, wideOnly } from "../parts/table.tsx";
 import { limitTitle } from "../parts/tables.tsx";
 import { linkTo } from "../place.ts";
 
@@ -58,35 +59,18 @@ export function LimitPage({ route, name }: { route: string; name: string }): JSX
 }
 
 function HeavyKeys({ keys, refused }: { keys: HeavyKey[]; refused: string }): JSX.Element {
+  const columns: Column<HeavyKey>[] = [
+    { title: "Key", cell: ({ key }) => <code class="key">{key}</code> },
+    wideOnly({ title: "In use", class: "gauge", cell: ({ usage }) => <Meter share={usage} /> }),
+    rateColumn("Requests", (key) => key.requests),
+    rateColumn(refused, (key) => key.refused, "warn"),
+  ];
   return (
     <Card
       title="Heaviest keys"
       hint="estimated over about ten seconds; headers, cookies and queries are masked"
     >
-      <table class="fixed">
-        <thead>
-          <tr>
-            <th>Key</th>
-            <th class="gauge wide-only">In use</th>
-            <th class="number">Requests</th>
-            <th class="number">{refused}</th>
-          </tr>
-        </thead>
-        <tbody>
-          {keys.map((key, rank) => (
-            <tr key={rank}>
-              <td>
-                <code class="key">{key.key}</code>
-              </td>
-              <td class="wide-only">
-                <Meter share={key.usage} />
-              </td>
-              <RateCell rate={key.requests} />
-              <RateCell rate={key.refused} tone="warn" />
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <Table columns={columns} rows={keys} keyOf={(_key, rank) => rank} />
       {keys.length === 0 && <p class="empty">No request has met this limit lately.</p>}
     </Card>
   );

@@ -1,7 +1,7 @@
 // The small pieces that pages are made of.
 
 import type { ComponentChildren, JSX } from "preact";
-import { milliseconds, percent, perSecond } from "../../format.ts";
+import { milliseconds, percent } from "../../format.ts";
 import type { Breaker } from "../answers.ts";
 import type { Problem } from "../api.ts";
 
@@ -104,22 +104,6 @@ export function Meter({
       </span>
       {label}
     </span>
-  );
-}
-
-export function RateCell({
-  rate,
-  tone,
-  wide,
-}: {
-  rate: number | null;
-  tone?: Tone;
-  wide?: boolean;
-}): JSX.Element {
-  return (
-    <td class={`number ${rate ? (tone ?? "") : "faint"} ${wide ? "wide-only" : ""}`}>
-      {rate === null ? "–" : perSecond(rate)}
-    </td>
   );
 }
 

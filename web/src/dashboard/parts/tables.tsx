@@ -5,8 +5,9 @@ import { clock, count, perSecond } from "../../format.ts";
 import { outcomeSeries } from "../../outcomes.ts";
 import type { Limit, ProxyEvent, Route, Upstream } from "../answers.ts";
 import { linkTo } from "../place.ts";
-import { Badge, BreakerBadge, latency, Meter, RateCell, sentence } from "./basics.tsx";
+import { Badge, BreakerBadge, Meter, sentence } from "./basics.tsx";
 import { Sparkline } from "./charts.tsx";
+import { type Column, latencyColumn, rateColumn, Table, wideOnly } from "./table.tsx";
 
 const notRefusals = ["forwarded", "client_left", "upstream_error", "upstream_timeout"];
 
@@ -50,142 +51,125 @@ function Reasons({ outcomes }: { outcomes: Record<string, number> }): JSX.Elemen
   );
 }
 
+const routeColumns: Column<Route>[] = [
+  {
+    title: "Route",
+    cell: (route) => (
+      <>
+        <a class="name" href={linkTo("route", { name: route.name })}>
+          {route.name}
+        </a>
+        <RouteBadges route={route} />
+        <div class="detail" title={route.match}>
+          {briefly(route.match)}
+        </div>
+      </>
+    ),
+  },
+  wideOnly({
+    title: "Last minute",
+    class: "trend",
+    cell: (route) => <Sparkline {...route.last_minute} />,
+  }),
+  rateColumn("Admitted", ({ traffic }) => traffic.admitted),
+  rateColumn("Refused", ({ traffic }) => traffic.refused, "warn"),
+  wideOnly({
+    title: "Why",
+    class: "why",
+    cell: ({ traffic }) => <Reasons outcomes={traffic.outcomes} />,
+  }),
+  wideOnly(rateColumn("Failed", ({ traffic }) => traffic.failed, "bad")),
+  wideOnly(latencyColumn("p50", ({ traffic }) => traffic.p50_ms)),
+  latencyColumn("p99", ({ traffic }) => traffic.p99_ms),
+];
+
 export function RouteTable({ routes }: { routes: Route[] }): JSX.Element {
-  return (
-    <table class="fixed routes">
-      <thead>
-        <tr>
-          <th>Route</th>
-          <th class="wide-only trend">Last minute</th>
-          <th class="number">Admitted</th>
-          <th class="number">Refused</th>
-          <th class="wide-only why">Why</th>
-          <th class="number wide-only">Failed</th>
-          <th class="number wide-only">p50</th>
-          <th class="number">p99</th>
-        </tr>
-      </thead>
-      <tbody>
-        {routes.map((route) => (
-          <tr key={route.name}>
-            <td>
-              <a class="name" href={linkTo("route", { name: route.name })}>
-                {route.name}
-              </a>
-              <RouteBadges route={route} />
-              <div class="detail" title={route.match}>
-                {briefly(route.match)}
-              </div>
-            </td>
-            <td class="wide-only">
-              <Sparkline {...route.last_minute} />
-            </td>
-            <RateCell rate={route.traffic.admitted} />
-            <RateCell rate={route.traffic.refused} tone="warn" />
-            <td class="wide-only why">
-              <Reasons outcomes={route.traffic.outcomes} />
-            </td>
-            <RateCell rate={route.traffic.failed} tone="bad" wide />
-            <td class="number wide-only">{latency(route.traffic.p50_ms)}</td>
-            <td class="number">{latency(route.traffic.p99_ms)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
+  return <Table columns={routeColumns} rows={routes} keyOf={({ name }) => name} />;
 }
 
+const upstreamColumns: Column<Upstream>[] = [
+  {
+    title: "Upstream",
+    cell: ({ name, breaker }) => (
+      <>
+        <a class="name" href={linkTo("upstream", { name })}>
+          {name}
+        </a>
+        {breaker && <BreakerBadge breaker={breaker} prefix="breaker " />}
+      </>
+    ),
+  },
+  {
+    title: "In flight",
+    class: "gauge",
+    cell: ({ in_flight, concurrency_limit: limit }) => (
+      <Meter
+        share={limit ? in_flight / limit : 0}
+        label={`${count(in_flight)} of ${limit ? count(limit) : "∞"}`}
+      />
+    ),
+  },
+  {
+    title: "Queue",
+    class: "number short",
+    tone: ({ queue_depth }) => (queue_depth ? "warn" : "faint"),
+    cell: ({ queue_depth }) => count(queue_depth),
+  },
+  wideOnly(rateColumn("Calls", ({ calls }) => calls)),
+  wideOnly(latencyColumn("p99", ({ p99_ms }) => p99_ms)),
+];
+
 export function UpstreamTable({ upstreams }: { upstreams: Upstream[] }): JSX.Element {
-  return (
-    <table class="fixed">
-      <thead>
-        <tr>
-          <th>Upstream</th>
-          <th class="gauge">In flight</th>
-          <th class="number short">Queue</th>
-          <th class="number wide-only">Calls</th>
-          <th class="number wide-only">p99</th>
-        </tr>
-      </thead>
-      <tbody>
-        {upstreams.map(({ name, in_flight, concurrency_limit: limit, ...upstream }) => (
-          <tr key={name}>
-            <td>
-              <a class="name" href={linkTo("upstream", { name })}>
-                {name}
-              </a>
-              {upstream.breaker && <BreakerBadge breaker={upstream.breaker} prefix="breaker " />}
-            </td>
-            <td>
-              <Meter
-                share={limit ? in_flight / limit : 0}
-                label={`${count(in_flight)} of ${limit ? count(limit) : "∞"}`}
-              />
-            </td>
-            <td class={`number ${upstream.queue_depth ? "warn" : "faint"}`}>
-              {count(upstream.queue_depth)}
-            </td>
-            <RateCell rate={upstream.calls} wide />
-            <td class="number wide-only">{latency(upstream.p99_ms)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
+  return <Table columns={upstreamColumns} rows={upstreams} keyOf={({ name }) => name} />;
 }
 
 export function limitTitle({ route, name }: Limit): string {
   return `${route || "All routes"} / ${/^\d+$/.test(name) ? `limit ${name}` : name}`;
 }
 
+const limitColumns: Column<Limit>[] = [
+  {
+    title: "Limit",
+    cell: (limit) => (
+      <>
+        <a class="name" href={linkTo("limit", { route: limit.route, name: limit.name })}>
+          {limitTitle(limit)}
+        </a>
+        {limit.dry_run && <Badge tone="muted">dry run</Badge>}
+        <div class="detail" title={limit.description}>
+          {sentence(limit.description)}
+        </div>
+        {!!limit.keys?.length && (
+          <div class="keys">
+            {limit.keys.map(({ key, requests, refused }, rank) => (
+              <span key={rank} class={refused >= 0.05 ? "warn" : "muted"}>
+                <code title={key}>{key.replaceAll("sha256:", "")}</code>
+                {perSecond(requests)}
+              </span>
+            ))}
+          </div>
+        )}
+      </>
+    ),
+  },
+  { title: "In use", class: "gauge", cell: ({ usage }) => <Meter share={usage} /> },
+  {
+    title: "Refused",
+    class: "number",
+    tone: ({ refused, dry_run }) => (!refused ? "faint" : dry_run ? undefined : "warn"),
+    cell: ({ refused, dry_run }) => (
+      <>
+        {perSecond(refused)}
+        {dry_run && refused > 0 && <div class="detail">would be</div>}
+      </>
+    ),
+  },
+];
+
 export function LimitTable({ limits }: { limits: Limit[] }): JSX.Element {
   if (limits.length === 0) return <p class="empty">No limits apply.</p>;
   return (
-    <table class="fixed">
-      <thead>
-        <tr>
-          <th>Limit</th>
-          <th class="gauge">In use</th>
-          <th class="number">Refused</th>
-        </tr>
-      </thead>
-      <tbody>
-        {limits.map((limit) => (
-          <tr key={`${limit.route}\n${limit.name}`}>
-            <td>
-              <a class="name" href={linkTo("limit", { route: limit.route, name: limit.name })}>
-                {limitTitle(limit)}
-              </a>
-              {limit.dry_run && <Badge tone="muted">dry run</Badge>}
-              <div class="detail" title={limit.description}>
-                {sentence(limit.description)}
-              </div>
-              {!!limit.keys?.length && (
-                <div class="keys">
-                  {limit.keys.map(({ key, requests, refused }, rank) => (
-                    <span key={rank} class={refused >= 0.05 ? "warn" : "muted"}>
-                      <code title={key}>{key.replaceAll("sha256:", "")}</code>
-                      {perSecond(requests)}
-                    </span>
-                  ))}
-                </div>
-              )}
-            </td>
-            <td>
-              <Meter share={limit.usage} />
-            </td>
-            {limit.dry_run && limit.refused ? (
-              <td class="number">
-                {perSecond(limit.refused)}
-                <div class="detail">would be</div>
-              </td>
-            ) : (
-              <RateCell rate={limit.refused} tone="warn" />
-            )}
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <Table columns={limitColumns} rows={limits} keyOf={({ route, name }) => `${route}\n${name}`} />
   );
 }
 
