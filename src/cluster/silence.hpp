@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "spillway/limit/ledger.hpp"
+#include "spillway/limit/time.hpp"
 
 namespace spillway::cluster {
 

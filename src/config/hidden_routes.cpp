@@ -11,7 +11,7 @@ namespace spillway::config {
 namespace {
 
 // Routes by the hosts that they take, since comparing every list of hosts with every other would
-// take a minute in a file with a route for each of thousands of tenants.
+// take many seconds in a file with a route for each of thousands of tenants.
 class RoutesByHost {
  public:
   void add(std::size_t route, const routing::Match& match) {
@@ -19,14 +19,13 @@ class RoutesByHost {
     for (const std::string& host : match.hosts) by_ending_[ending_of(host)].push_back(route);
   }
 
-  // Among them are all that take every host of `match`, in the file's order.
+  // Among them are all that take every host of `match`.
   std::vector<std::size_t> candidates(const routing::Match& match) const {
     std::vector<std::size_t> found;
     std::string_view ending = match.hosts.empty() ? "" : ending_of(match.hosts.front());
     for (;; ending.remove_prefix(std::min(ending.find('.', 1), ending.size()))) {
       if (const auto filed = by_ending_.find(ending); filed != by_ending_.end()) {
-        const auto added = found.insert(found.end(), filed->second.begin(), filed->second.end());
-        std::ranges::inplace_merge(found, added);
+        found.insert(found.end(), filed->second.begin(), filed->second.end());
       }
       if (ending.empty()) return found;
     }

@@ -1,7 +1,6 @@
 #include "http_terms.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "quantities.hpp"

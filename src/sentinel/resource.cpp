@@ -4,8 +4,6 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include <algorithm>
-
 #include "spelling.hpp"
 #include "spillway/http/text.hpp"
 
