@@ -8,9 +8,9 @@
 
 namespace spillway::limit {
 
-class KeyTable {
+class KeyTable : public SweepHook {
  public:
-  explicit KeyTable(KeyBudget& budget);
+  explicit KeyTable(KeyBudget& budget) : budget_(budget) {}
   KeyTable(const KeyTable&) = delete;
   KeyTable& operator=(const KeyTable&) = delete;
   virtual ~KeyTable();
@@ -31,6 +31,7 @@ class KeyTable {
   virtual void erase_counts(std::size_t slot) = 0;
 
   KeyBudget& budget_;
+  std::size_t rank_ = 0;  // in the budget's heap
   KeyIndex index_;
   EarliestTree fresh_at_;
 };

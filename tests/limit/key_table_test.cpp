@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <deque>
 #include <map>
+#include <optional>
 #include <random>
 
 #include "metered.hpp"
@@ -85,6 +87,49 @@ TEST(KeyTable, AskingTracksNothing) {
   Metered limit(per_minute, true);
   EXPECT_EQ(limit.ready_at(start), start);
   EXPECT_EQ(limit.keys.tracked(), 0U);
+}
+
+TEST(KeyTable, FindsTheLimitThatHoldsMostWhileLimitsComeAndGo) {
+  KeyBudget keys;
+  keys.set_max_keys(300);
+  const Allowance allowance = allowance_of(per_minute, {});
+  std::array<std::optional<RateLimiter>, 40> limits;
+  std::array<std::vector<std::uint64_t>, 40> held;
+  std::mt19937_64 random(3);
+  for (int i = 0; i < 3000; ++i) {
+    const std::size_t chosen = std::min(random() % limits.size(), random() % limits.size());
+    if (!limits[chosen] || random() % 50 == 0) {
+      limits[chosen].emplace(per_minute, &keys);
+      held[chosen].clear();
+    }
+    const std::size_t most = std::ranges::max(held, {}, &std::vector<std::uint64_t>::size).size();
+    const std::uint64_t key = random();
+    limits[chosen]->charge(allowance, key, 1, start, start);
+    std::size_t total = 1;
+    for (std::size_t j = 0; j < limits.size(); ++j) {
+      const auto is_forgotten = [&](std::uint64_t known) {
+        return limits[j]->standing(allowance, known, start).remaining == 5;
+      };
+      if (std::erase_if(held[j], is_forgotten) > 0) {
+        ASSERT_EQ(held[j].size() + 1, most);
+      }
+      total += held[j].size();
+    }
+    held[chosen].push_back(key);
+    ASSERT_EQ(keys.tracked(), total);
+  }
+  EXPECT_GT(keys.evicted(), 1000U);
+}
+
+TEST(KeyTable, ASweepGoesOnWithTheLimitsThatTheLastDidNotReach) {
+  KeyBudget keys;
+  const Allowance allowance = allowance_of(per_minute, {});
+  std::deque<RateLimiter> limits;
+  for (int i = 0; i < 6000; ++i) {
+    limits.emplace_back(per_minute, &keys).charge(allowance, 1, i < 5000 ? 5 : 1, start, start);
+  }
+  for (int i = 0; i < 3; ++i) keys.sweep(start + 13s);
+  EXPECT_EQ(keys.tracked(), 5000U);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Bounds the keys that all limits track together. Not thread-safe: the admission lock guards it.
 #pragma once
 
+#include <boost/intrusive/list.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -10,9 +11,13 @@
 namespace spillway::limit {
 
 class KeyTable;
+using SweepHook = boost::intrusive::list_base_hook<>;
 
 class KeyBudget {
  public:
+  KeyBudget();
+  ~KeyBudget();
+
   // A lower bound is reached gradually.
   void set_max_keys(std::size_t max_keys);
 
@@ -25,15 +30,24 @@ class KeyBudget {
 
  private:
   friend class KeyTable;
+  using SweepHook = boost::intrusive::list_base_hook<>;
 
   void make_room(Instant now);
   void evict(Instant now, std::size_t& steps);
 
-  std::vector<KeyTable*> tables_;
+  void note_growth(KeyTable& table);
+  void note_shrinkage(KeyTable& table);
+  void remove(KeyTable& table);
+  void rise(KeyTable& table);
+  void sink(KeyTable& table);
+  void swap_ranks(KeyTable& a, KeyTable& b);
+
+  // Both hold only the tables that have keys.
+  std::vector<KeyTable*> by_size_;  // a binary heap, the largest first
+  boost::intrusive::list<KeyTable, boost::intrusive::base_hook<SweepHook>> sweep_order_;
   std::size_t max_keys_ = 1'000'000;
   std::size_t tracked_ = 0;
   std::uint64_t evicted_ = 0;
-  std::size_t sweeps_ = 0;
 };
 
 }  // namespace spillway::limit
