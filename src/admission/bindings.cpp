@@ -18,7 +18,8 @@ std::string what_it_counts(const LimitRule& rule, const routing::Rules& rules) {
 }
 
 BoundLimit bind_limit(const LimitRule& rule, const std::string& name, Shared& shared) {
-  BoundLimit bound{.rule = &rule, .state = shared.limits.find_or_make(name)};
+  BoundLimit bound{.rule = &rule, .state = shared.names.limits.find_or_make(name)};
+  std::unique_lock lock(shared.mutex);
   bound.is_leased = rule.scope == LimitRule::Scope::cluster && shared.leases;
   if (bound.is_leased && bound.state->name.empty()) bound.state->name = name;
   if (rule.kind == LimitRule::Kind::concurrency) return bound;
@@ -32,6 +33,7 @@ BoundLimit bind_limit(const LimitRule& rule, const std::string& name, Shared& sh
   } else {
     bound.state->rate->reconfigure(settings);
   }
+  lock.unlock();
 
   bound.allowance = limit::allowance_of(settings, shared.utc_offset);
   for (const routing::Override& own : rule.overrides) {
@@ -54,9 +56,18 @@ std::vector<BoundLimit> bind_limits(const std::vector<LimitRule>& list, const st
 std::shared_ptr<CountedBreaker> bind_breaker(const std::optional<limit::BreakerSettings>& settings,
                                              const std::string& scope, Shared& shared) {
   if (!settings) return nullptr;
-  std::shared_ptr<CountedBreaker> breaker = shared.breakers.find_or_make(scope, *settings);
+  std::shared_ptr<CountedBreaker> breaker = shared.names.breakers.find_or_make(scope, *settings);
+  const std::scoped_lock lock(shared.mutex);
   breaker->reconfigure(*settings);
   return breaker;
+}
+
+std::shared_ptr<overload::Gate> bind_gate(const routing::UpstreamRule& rule, Shared& shared,
+                                          Instant now) {
+  const Turn turn(shared, now);
+  auto gate = shared.names.gates.find_or_make(rule.name, rule.gate, shared.random());
+  gate->reconfigure(rule.gate, turn.now());
+  return gate;
 }
 
 }  // namespace
@@ -65,20 +76,16 @@ Bindings::Bindings(const routing::Rules& rules, Shared& state, Instant now)
     : shared(&state),
       has_system_rules(rules.system.cpu || rules.system.load || rules.system.latency),
       limits(bind_limits(rules.limits, "all", rules, state)) {
-  state.keys.set_max_keys(rules.max_keys);
-  state.system.reconfigure(rules.system);
-
   for (const routing::UpstreamRule& rule : rules.upstreams) {
-    upstreams.push_back({state.gates.find_or_make(rule.name, rule.gate, state.random()),
+    upstreams.push_back({bind_gate(rule, state, now),
                          bind_breaker(rule.breaker, joined("upstream", rule.name), state)});
-    upstreams.back().gate->reconfigure(rule.gate, now);
   }
 
   for (const routing::RouteRule& rule : rules.routes) {
     const std::string scope = joined("route", rule.name);
     routes.push_back({.limits = bind_limits(rule.limits, scope, rules, state),
                       .breaker = bind_breaker(rule.breaker, scope, state),
-                      .retry_budget = state.retry_budgets.find_or_make(scope)});
+                      .retry_budget = state.names.retry_budgets.find_or_make(scope)});
   }
 
   const auto watch = [this](const std::vector<BoundLimit>& list) {
@@ -88,6 +95,11 @@ Bindings::Bindings(const routing::Rules& rules, Shared& state, Instant now)
   };
   watch(limits);
   for (const BoundRoute& route : routes) watch(route.limits);
+  limit_count = state.names.limits.size();
+
+  const std::scoped_lock lock(state.mutex);
+  state.keys.set_max_keys(rules.max_keys);
+  state.system.reconfigure(rules.system);
 }
 
 }  // namespace spillway::admission

@@ -31,7 +31,8 @@ struct BoundUpstream {
 };
 
 struct Bindings {
-  // Needs the lock. Applies the new numbers to the state that already exists.
+  // Applies the new numbers to the state that already exists. It takes the lock for one rule at a
+  // time: older requests meet new numbers in any case, so they may as well meet some of them.
   Bindings(const routing::Rules& rules, Shared& state, Instant now);
 
   Shared* shared;
@@ -39,6 +40,7 @@ struct Bindings {
   std::vector<BoundLimit> limits;
   std::vector<BoundRoute> routes;
   std::vector<BoundUpstream> upstreams;
+  std::size_t limit_count = 0;  // in all lists
 };
 
 }  // namespace spillway::admission

@@ -7,11 +7,13 @@
 namespace spillway::admission {
 namespace {
 
-std::vector<Status::Limit> status_of(const std::vector<BoundLimit>& limits) {
-  std::vector<Status::Limit> status;
-  status.reserve(limits.size());
-  for (const BoundLimit& bound : limits)
-    status.push_back({bound.state->refusals, bound.state->charged});
+std::vector<Status::Limit> status_of(const std::vector<BoundLimit>& limits, Shared& shared) {
+  if (limits.empty()) return {};
+  std::vector<Status::Limit> status(limits.size());
+  const std::scoped_lock lock(shared.mutex);
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    status[i] = {limits[i].state->refusals, limits[i].state->charged};
+  }
   return status;
 }
 
@@ -36,39 +38,48 @@ Engine::Engine(Duration utc_offset, const routing::HashSecret& secret) : secret_
 Engine::~Engine() = default;
 
 std::shared_ptr<const Policy> Engine::load(routing::Rules rules, Instant now) {
-  // Building one router and freeing another are slow, so both happen outside the lock.
   auto policy = std::make_shared<Policy>(std::move(rules), secret_);
-  std::shared_ptr<const Policy> replaced;
-
-  const Turn turn(*shared_, now);
-  shared_->drop_unused();
-  policy->bindings_ = std::make_unique<Bindings>(policy->rules(), *shared_, turn.now());
-  replaced = std::exchange(newest_, policy);
+  const std::scoped_lock lock(loading_);
+  drop_unused();
+  shared_->names.for_each_kind([](auto& named) { named.begin_load(); });
+  policy->bindings_ = std::make_unique<Bindings>(policy->rules(), *shared_, now);
+  policies_.push_back(policy);
   return policy;
 }
 
+void Engine::drop_unused() {
+  std::erase_if(policies_, [](const auto& policy) { return policy.use_count() == 1; });
+  shared_->names.for_each_kind([&](auto& named) { named.drop_unused(shared_->mutex); });
+}
+
 void Engine::tick(const overload::SystemReading& reading, Instant now) {
+  const std::scoped_lock lock(loading_);
+  drop_unused();
   const Turn turn(*shared_, now);
   shared_->system.observe(reading, turn.now());
-  shared_->drop_unused();
   shared_->keys.sweep(turn.now());
 }
 
+// It takes many short turns, so that many rules do not hold the workers up.
 Status Engine::status(const Policy& policy, Instant now) {
   const Bindings& bindings = *policy.bindings_;
+  Status status{.limits = status_of(bindings.limits, *shared_)};
+  for (const BoundRoute& route : bindings.routes) {
+    Status::Route& figures = status.routes.emplace_back();
+    figures.limits = status_of(route.limits, *shared_);
+    const Turn turn(*shared_, now);
+    figures.breaker = status_of(route.breaker.get(), turn.now());
+    figures.retries = route.retry_budget->spent();
+  }
+  status.upstreams.reserve(bindings.upstreams.size());
   const Turn turn(*shared_, now);
-  Status status{.limits = status_of(bindings.limits),
-                .tracked_keys = shared_->keys.tracked(),
-                .evicted_keys = shared_->keys.evicted()};
-  if (shared_->leases) status.decided_by_share = shared_->leases->decided_by_share;
   for (const auto& [gate, breaker] : bindings.upstreams) {
     status.upstreams.push_back({gate->in_flight(), gate->limit(), gate->queue_depth(),
                                 status_of(breaker.get(), turn.now())});
   }
-  for (const BoundRoute& route : bindings.routes) {
-    status.routes.push_back({status_of(route.limits), status_of(route.breaker.get(), turn.now()),
-                             route.retry_budget->spent()});
-  }
+  status.tracked_keys = shared_->keys.tracked();
+  status.evicted_keys = shared_->keys.evicted();
+  if (shared_->leases) status.decided_by_share = shared_->leases->decided_by_share;
   return status;
 }
 

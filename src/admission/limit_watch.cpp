@@ -108,7 +108,7 @@ void Ticket::sample_keys(Instant now) {
     claims_.mark_as_sampled(bound, weight);
 
     // Fewer for each where there are thousands of limits, to bound the memory of all.
-    const std::size_t capacity = std::clamp<std::size_t>(32'768 / shared_->limits.size(), 4, 32);
+    const std::size_t capacity = std::clamp<std::size_t>(32'768 / bindings_->limit_count, 4, 32);
     KeySampler::Tally& tally = bound.state->sampler.count(applied.key, weight, capacity, now);
     const routing::LimitRule& rule = *bound.rule;
     const std::optional<std::uint32_t> own = applied.override_index;

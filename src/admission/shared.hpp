@@ -1,4 +1,4 @@
-// The state that outlasts reloads. All of it is guarded by the one lock that Turn takes.
+// The state that outlasts reloads. The one lock that Turn takes guards all of it but the register.
 #pragma once
 
 #include <algorithm>
@@ -39,33 +39,60 @@ struct CountedBreaker : limit::Breaker {
 template <class State>
 class Named {
  public:
+  // All state becomes `former_`, until the new rules ask for it.
+  void begin_load() {
+    std::swap(current_, former_);
+    former_.merge(current_);
+  }
+
   std::shared_ptr<State> find_or_make(const std::string& name, const auto&... arguments) {
-    std::shared_ptr<State>& state = states_[name];
+    if (auto known = former_.extract(name))
+      return current_.insert(std::move(known)).position->second;
+    std::shared_ptr<State>& state = current_[name];
     if (!state) state = std::make_shared<State>(arguments...);
     return state;
   }
 
-  std::size_t size() const { return states_.size(); }
+  std::size_t size() const { return current_.size(); }
 
-  // Only this destroys state, so that happens under the lock whichever thread drops a policy.
-  void drop_unused() {
-    std::erase_if(states_, [](const auto& named) { return named.second.use_count() == 1; });
+  // Only this destroys state, and it takes the admission lock for one at a time.
+  void drop_unused(std::mutex& admission) {
+    for (auto named = former_.begin(); named != former_.end();) {
+      if (named->second.use_count() > 1) {
+        ++named;
+        continue;
+      }
+      auto unused = former_.extract(named++);
+      const std::scoped_lock lock(admission);
+      unused.mapped().reset();
+    }
   }
 
  private:
-  std::unordered_map<std::string, std::shared_ptr<State>> states_;
+  using States = std::unordered_map<std::string, std::shared_ptr<State>>;
+
+  States current_;  // what the newest rules name
+  States former_;
+};
+
+// Engine's `loading_` guards it, so that no request waits while names are looked up.
+struct Register {
+  void for_each_kind(const auto& act) {
+    act(limits);
+    act(breakers);
+    act(gates);
+    act(retry_budgets);
+  }
+
+  Named<LimitState> limits;
+  Named<CountedBreaker> breakers;
+  Named<overload::Gate> gates;
+  Named<limit::RetryBudget> retry_budgets;
 };
 
 struct Shared {
   Shared(Duration offset, std::seed_seq& seed)
       : utc_offset(offset), random(seed), system({}, random()) {}
-
-  void drop_unused() {
-    limits.drop_unused();
-    breakers.drop_unused();
-    gates.drop_unused();
-    retry_budgets.drop_unused();
-  }
 
   std::mutex mutex;
   Instant latest;
@@ -73,11 +100,8 @@ struct Shared {
   const Duration utc_offset;
   std::minstd_rand random;
   overload::SystemGuard system;
-  limit::KeyBudget keys;  // outlives `limits`
-  Named<LimitState> limits;
-  Named<CountedBreaker> breakers;
-  Named<overload::Gate> gates;
-  Named<limit::RetryBudget> retry_budgets;
+  limit::KeyBudget keys;  // outlives `names`
+  Register names;
   std::unique_ptr<LeaseBook> leases;  // null until there is a cluster
 };
 

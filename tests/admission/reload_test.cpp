@@ -79,5 +79,37 @@ TEST_F(Reloading, ANamedLimitMayBecomeAnotherKind) {
   }
 }
 
+TEST_F(Reloading, AReplacedPolicyIsFreedByATickAndNotByItsLastRequest) {
+  load();
+  const std::weak_ptr<const Policy> replaced = policy;
+  Request& older = begin();
+  load();
+  engine.tick({}, now);
+  older.ticket.finish(now);
+  requests.clear();
+  EXPECT_FALSE(replaced.expired());
+  engine.tick({}, now);
+  EXPECT_TRUE(replaced.expired());
+}
+
+TEST_F(Reloading, ALimitThatReturnsKeepsItsCountsOnlyIfARequestHeldThem) {
+  const auto remove_and_restore = [&] {
+    const auto limits = std::exchange(a().limits, {});
+    for (int i = 0; i < 2; ++i) load();
+    a().limits = limits;
+    load();
+  };
+  a().limits = {per_key(rate(1))};
+  Request& holder = begin();
+  remove_and_restore();
+  holder.ticket.finish(now);
+  requests.clear();
+  engine.tick({}, now);
+  EXPECT_EQ(send(), "rate_limit");
+  requests.clear();
+  remove_and_restore();
+  EXPECT_EQ(send(), "admit");
+}
+
 }  // namespace
 }  // namespace spillway::admission

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "spillway/admission/heavy_keys.hpp"
@@ -95,9 +96,13 @@ class Engine {
  private:
   friend class LeaseDesk;
 
+  void drop_unused();
+
   routing::HashSecret secret_;
   std::unique_ptr<Shared> shared_;
-  std::shared_ptr<const Policy> newest_;  // keeps its state alive for the next one
+  std::mutex loading_;  // no request takes it; it comes before the admission lock
+  // Freeing one is slow, so that is not left to the worker that ends its last request.
+  std::vector<std::shared_ptr<const Policy>> policies_;
 };
 
 }  // namespace spillway::admission
