@@ -11,7 +11,7 @@ namespace spillway::routing {
 
 class KeyLog {
  public:
-  explicit KeyLog(Rules rules);
+  explicit KeyLog(const Rules& rules);
 
   std::vector<LoggedKey> keys_of(Request& request, const KeyHasher& hasher) const;
 

@@ -21,25 +21,40 @@ std::string mark_of(const Sha256& digest) {
   return "named:" + first_eight_in_hex(digest);
 }
 
+// Collects the marks. Unless the rules are const, it also writes them in place of the values.
 class Marker {
  public:
+  static std::set<std::string> mark(auto& rules) {
+    Marker marker(rules.caller);
+    marker.mark_limits(rules.limits);
+    for (auto& route : rules.routes) {
+      marker.mark_match(route.match);
+      marker.mark_limits(route.limits);
+      if (route.allow) marker.mark_callers(route.allow->callers);
+      if (route.deny) marker.mark_callers(route.deny->callers);
+    }
+    return std::move(marker.marks_);
+  }
+
+ private:
   explicit Marker(KeySource caller) : caller_(std::move(caller)) {}
 
-  void mark_match(Match& match) {
-    for (NamedValue& header : match.headers) {
-      if (!header.value.empty()) header.value = keep(sha256(header.value));
+  static void replace(std::string& value, const std::string& marked) { value = marked; }
+  static void replace(const std::string& /*value*/, const std::string& /*marked*/) {}
+
+  void mark_match(auto& match) {
+    for (auto& header : match.headers) {
+      if (!header.value.empty()) replace(header.value, keep(sha256(header.value)));
     }
   }
 
-  void mark_callers(std::vector<std::string>& callers) {
-    for (std::string& caller : callers) mark_key(caller, {caller_});
+  void mark_callers(auto& callers) {
+    for (auto& caller : callers) mark_key(caller, {caller_});
   }
 
-  void mark_limits(std::vector<LimitRule>& limits) {
-    for (LimitRule& limit : limits) {
-      for (Override& entry : limit.overrides) {
-        mark_key(entry.key, resolve_caller(limit.per, caller_));
-      }
+  void mark_limits(auto& limits) {
+    for (auto& limit : limits) {
+      for (auto& entry : limit.overrides) mark_key(entry.key, resolve_caller(limit.per, caller_));
       if (!limit.when) continue;
       mark_match(limit.when->match);
       mark_callers(limit.when->callers);
@@ -47,26 +62,25 @@ class Marker {
     }
   }
 
-  std::set<std::string> marks;
-
- private:
-  std::string keep(const Sha256& digest) { return *marks.insert(mark_of(digest)).first; }
+  std::string keep(const Sha256& digest) { return *marks_.insert(mark_of(digest)).first; }
 
   // The digest of a combined key cannot be taken apart, so it stays as it is.
-  void mark_key(std::string& written, const std::vector<KeySource>& sources) {
+  void mark_key(auto& written, const std::vector<KeySource>& sources) {
     if (std::ranges::none_of(sources, is_kept_from_log)) return;
     if (const auto digest = written_digest(written)) {
-      if (sources.size() == 1) written = keep(*digest);
+      if (sources.size() == 1) replace(written, keep(*digest));
     } else if (const auto values = written_values(written, sources)) {
-      written.clear();
+      std::string marked;
       for (std::size_t i = 0; i < sources.size(); ++i) {
-        if (i > 0) written += ',';
-        written += is_kept_from_log(sources[i]) ? keep(sha256((*values)[i])) : (*values)[i];
+        if (i > 0) marked += ',';
+        marked += is_kept_from_log(sources[i]) ? keep(sha256((*values)[i])) : (*values)[i];
       }
+      replace(written, marked);
     }
   }
 
   KeySource caller_;
+  std::set<std::string> marks_;
 };
 
 }  // namespace
@@ -87,18 +101,10 @@ bool is_kept_from_log(const KeySource& source) {
 }
 
 std::set<std::string> mark_named_values(Rules& rules) {
-  Marker marker(rules.caller);
-  marker.mark_limits(rules.limits);
-  for (RouteRule& route : rules.routes) {
-    marker.mark_match(route.match);
-    marker.mark_limits(route.limits);
-    if (route.allow) marker.mark_callers(route.allow->callers);
-    if (route.deny) marker.mark_callers(route.deny->callers);
-  }
-  return std::move(marker.marks);
+  return Marker::mark(rules);
 }
 
-KeyLog::KeyLog(Rules rules) : marks_(mark_named_values(rules)) {
+KeyLog::KeyLog(const Rules& rules) : marks_(Marker::mark(rules)) {
   note_source(rules.caller);
   note_limits(rules.limits);
   for (const RouteRule& route : rules.routes) {

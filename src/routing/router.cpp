@@ -1,7 +1,5 @@
 #include "spillway/routing/router.hpp"
 
-#include <mutex>
-
 #include "client.hpp"
 #include "compiled_rules.hpp"
 #include "dot_segments.hpp"
@@ -24,7 +22,8 @@ struct Router::Tables {
       : rules(all_rules),
         hasher(secret),
         index(rules.routes),
-        limits(compile_limits(rules.limits, rules, hasher)) {
+        limits(compile_limits(rules.limits, rules, hasher)),
+        key_log(rules) {
     for (const RouteRule& route : rules.routes) routes.emplace_back(route, rules, hasher);
     if (rules.cluster_secret) cluster_hasher.emplace(*rules.cluster_secret);
   }
@@ -60,9 +59,7 @@ struct Router::Tables {
   RouteIndex index;
   std::vector<CompiledLimit> limits;
   std::vector<CompiledRoute> routes;
-  // Made on first use, so that it costs nothing without an access log.
-  mutable std::once_flag key_log_made;
-  mutable std::optional<KeyLog> key_log;
+  KeyLog key_log;
 };
 
 Router::Router(const Rules& rules, const HashSecret& secret)
@@ -118,9 +115,8 @@ std::optional<std::string> Router::key_text(const http::Head& request, const Des
 std::vector<LoggedKey> Router::logged_keys(const http::Head& request,
                                            const Description& described) const {
   const Tables& tables = *tables_;
-  std::call_once(tables.key_log_made, [&] { tables.key_log.emplace(tables.rules); });
   Request view(request, described, thread_buffers());
-  return tables.key_log->keys_of(view, tables.hasher);
+  return tables.key_log.keys_of(view, tables.hasher);
 }
 
 }  // namespace spillway::routing
