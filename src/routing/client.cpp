@@ -1,7 +1,5 @@
 #include "client.hpp"
 
-#include <algorithm>
-
 namespace spillway::routing {
 namespace {
 
@@ -15,14 +13,10 @@ std::string_view take_last_item(std::string_view& list) {
 
 }  // namespace
 
-bool in_ranges(std::span<const http::AddressRange> ranges, const http::Address& address) {
-  return std::ranges::any_of(ranges, [&](const auto& range) { return range.contains(address); });
-}
-
 http::Address find_client(http::Fields fields, const http::Address& peer,
-                          std::span<const http::AddressRange> trusted) {
+                          const AddressSet& trusted) {
   http::Address client = peer;
-  if (!in_ranges(trusted, peer)) return client;
+  if (!trusted.contains(peer)) return client;
   for (std::size_t line = fields.size(); line-- > 0;) {
     if (!fields[line].is("X-Forwarded-For")) continue;
     for (std::string_view list = fields[line].value; !list.empty();) {
@@ -32,7 +26,7 @@ http::Address find_client(http::Fields fields, const http::Address& peer,
       // What stands left of an unreadable entry may be the client's own invention.
       if (!hop) return client;
       client = *hop;
-      if (!in_ranges(trusted, client)) return client;
+      if (!trusted.contains(client)) return client;
     }
   }
   return client;

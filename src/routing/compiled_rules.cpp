@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "baggage.hpp"
-#include "client.hpp"
 #include "spillway/routing/written_key.hpp"
 
 namespace spillway::routing {
@@ -51,17 +50,20 @@ std::vector<CompiledLimit> compile_limits(const std::vector<LimitRule>& limits, 
 }
 
 CompiledRoute::CompiledRoute(const RouteRule& rule, const Rules& rules, const KeyHasher& hasher)
-    : rule_(&rule),
-      allowed_callers_(list_callers(rule.allow.value_or(ClientList()).callers, rules, hasher)),
-      denied_callers_(list_callers(rule.deny.value_or(ClientList()).callers, rules, hasher)),
-      limits_(compile_limits(rule.limits, rules, hasher)) {}
+    : limits_(compile_limits(rule.limits, rules, hasher)) {
+  const auto compile = [&](const ClientList& list) {
+    return std::make_unique<const Clients>(
+        Clients{AddressSet(list.ips), list_callers(list.callers, rules, hasher)});
+  };
+  if (rule.allow) allowed_ = compile(*rule.allow);
+  if (rule.deny) denied_ = compile(*rule.deny);
+}
 
 bool CompiledRoute::denies(const http::Address& client, Key& caller) const {
-  const auto lists = [&](const ClientList& list, const KeyList& callers) {
-    return in_ranges(list.ips, client) || callers.contains(caller);
+  const auto lists = [&](const Clients& list) {
+    return list.addresses.contains(client) || list.callers.contains(caller);
   };
-  return (rule_->deny && lists(*rule_->deny, denied_callers_)) ||
-         (rule_->allow && !lists(*rule_->allow, allowed_callers_));
+  return (denied_ && lists(*denied_)) || (allowed_ && !lists(*allowed_));
 }
 
 }  // namespace spillway::routing

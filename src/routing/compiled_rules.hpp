@@ -2,10 +2,12 @@
 // are immutable, so any thread may use them.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "key.hpp"
+#include "spillway/routing/address_set.hpp"
 #include "spillway/routing/matcher.hpp"
 
 namespace spillway::routing {
@@ -45,9 +47,14 @@ class CompiledRoute {
   const std::vector<CompiledLimit>& limits() const { return limits_; }
 
  private:
-  const RouteRule* rule_;
-  KeyList allowed_callers_;
-  KeyList denied_callers_;
+  struct Clients {
+    AddressSet addresses;
+    KeyList callers;
+  };
+
+  // Null where the route has no such list.
+  std::unique_ptr<const Clients> allowed_;
+  std::unique_ptr<const Clients> denied_;
   std::vector<CompiledLimit> limits_;
 };
 

@@ -20,6 +20,7 @@ Request::Buffers& thread_buffers() {
 struct Router::Tables {
   Tables(const Rules& all_rules, const HashSecret& secret)
       : rules(all_rules),
+        trusted_proxies(rules.trusted_proxies),
         hasher(secret),
         index(rules.routes),
         limits(compile_limits(rules.limits, rules, hasher)),
@@ -54,6 +55,7 @@ struct Router::Tables {
   }
 
   const Rules& rules;
+  AddressSet trusted_proxies;
   KeyHasher hasher;
   std::optional<KeyHasher> cluster_hasher;
   RouteIndex index;
@@ -74,7 +76,7 @@ void Router::describe(const http::Head& request, const http::Address& peer,
   out.denied = false;
   out.caller = 0;
   out.limits.clear();
-  out.client = find_client(request.fields, peer, tables.rules.trusted_proxies);
+  out.client = find_client(request.fields, peer, tables.trusted_proxies);
   const bool is_plain = resolve_dot_segments(request.target, out.resolved_target);
 
   Request view(request, out, thread_buffers());

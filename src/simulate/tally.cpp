@@ -89,8 +89,7 @@ void Tally::arrive(const Flight& flight, const Airspace& space) {
         step_of(*route, time),
         {.peak_rate = rate, .most_in_flight = space.in_flight, .most_waiting = space.waiting});
   }
-  const auto holds_client = [&](const auto& range) { return range.contains(described.client); };
-  if (std::ranges::any_of(rules_.trusted_proxies, holds_client)) ++from_trusted_proxies_;
+  if (trusted_proxies_.contains(described.client)) ++from_trusted_proxies_;
 }
 
 void Tally::blame(MostAffected& affected, const Flight& flight, bool refused) {

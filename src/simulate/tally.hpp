@@ -5,6 +5,7 @@
 #include "rate_meter.hpp"
 #include "spillway/admission/verdict.hpp"
 #include "spillway/config/settings.hpp"
+#include "spillway/routing/address_set.hpp"
 
 namespace spillway::simulate {
 
@@ -44,6 +45,7 @@ class Tally {
                                const config::Settings& settings, bool knows_callers);
 
   const routing::Rules& rules_;
+  routing::AddressSet trusted_proxies_{rules_.trusted_proxies};
   Duration start_;
   bool plots_;
   Route all_;

@@ -39,7 +39,7 @@ void check_target(const std::string& target) {
 
 void check_forwarded_for(const std::string& claimed) {
   const auto address = [](std::string_view text) { return *http::Address::parse(text); };
-  const std::vector<http::AddressRange> trusted{{address("10.0.0.0"), 104}};
+  const routing::AddressSet trusted(std::vector<http::AddressRange>{{address("10.0.0.0"), 104}});
   const http::Address proxy = address("10.0.0.1");
   const http::Address stranger = address("192.0.2.7");
   const auto client = [&](const http::Address& peer, std::vector<std::string_view> lines) {
