@@ -11,9 +11,9 @@ auto outcome_figure(std::size_t index) {
 
 json::object traffic_figures(const Samples<RouteSample>& samples) {
   json::object outcomes;
-  for (std::size_t i = 0; i < telemetry::Outcome::count; ++i) {
+  for (std::size_t i = 0; i < http::Outcome::count; ++i) {
     const double rate = smoothed(samples, outcome_figure(i));
-    if (rate > 0) outcomes[telemetry::Outcome(i).name()] = rate;
+    if (rate > 0) outcomes[http::Outcome(i).name()] = rate;
   }
   return {{"admitted", smoothed(samples, &RouteSample::admitted)},
           {"refused", smoothed(samples, &RouteSample::refused)},
@@ -25,10 +25,10 @@ json::object traffic_figures(const Samples<RouteSample>& samples) {
 
 json::object history_of(const Samples<RouteSample>& samples, std::int64_t end) {
   json::object outcomes;
-  for (std::size_t i = 0; i < telemetry::Outcome::count; ++i) {
+  for (std::size_t i = 0; i < http::Outcome::count; ++i) {
     const auto has_it = [&](const auto& sample) { return sample && sample->outcomes[i] > 0; };
-    if (i == telemetry::Outcome::forwarded().index() || std::ranges::any_of(samples, has_it)) {
-      outcomes[telemetry::Outcome(i).name()] = column(samples, outcome_figure(i));
+    if (i == http::Outcome::forwarded().index() || std::ranges::any_of(samples, has_it)) {
+      outcomes[http::Outcome(i).name()] = column(samples, outcome_figure(i));
     }
   }
   return {{"end", end},

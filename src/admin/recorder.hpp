@@ -38,7 +38,7 @@ class Recorder {
 
  private:
   struct RouteCounts {
-    std::array<std::uint64_t, telemetry::Outcome::count> outcomes{};
+    std::array<std::uint64_t, http::Outcome::count> outcomes{};
     std::array<std::uint64_t, 1> service_errors{};
     Buckets durations{};
   };

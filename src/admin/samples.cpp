@@ -5,7 +5,7 @@
 namespace spillway::admin {
 namespace {
 
-using telemetry::Outcome;
+using http::Outcome;
 
 float unanswered(const RouteSample& sample) {
   return sample.outcomes[Outcome(http::Reason::upstream_error).index()] +

@@ -17,7 +17,7 @@ using Buckets = std::array<std::uint64_t, telemetry::Histogram::bounds_in_micros
 float quantile(const Buckets& buckets, double share);
 
 struct RouteSample {
-  std::array<float, telemetry::Outcome::count> outcomes{};
+  std::array<float, http::Outcome::count> outcomes{};
   float service_errors = 0;  // forwarded, and answered with a 5xx
   float p50 = NAN;
   float p99 = NAN;

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "endpoints.hpp"
 #include "figures.hpp"
 #include "spillway/io/loop.hpp"
@@ -10,13 +8,12 @@ namespace {
 constexpr std::size_t rows_in_overview = 8;
 
 json::array event_rows(const Events& events, std::size_t most) {
-  constexpr std::array<std::string_view, 4> levels{"debug", "info", "warn", "error"};
   json::array rows;
   for (const Event& event : events.newest_first()) {
     if (rows.size() == most) break;
     rows.push_back({{"time", event.time},
                     {"kind", event.kind},
-                    {"level", levels.at(static_cast<std::size_t>(event.level))},
+                    {"level", config::name_of(event.level)},
                     {"text", event.text}});
   }
   return rows;

@@ -74,7 +74,7 @@ std::shared_ptr<overload::Gate> bind_gate(const routing::UpstreamRule& rule, Sha
 
 Bindings::Bindings(const routing::Rules& rules, Shared& state, Instant now)
     : shared(&state),
-      has_system_rules(rules.system.cpu || rules.system.load || rules.system.latency),
+      has_system_rules(rules.system.has_rules()),
       limits(bind_limits(rules.limits, "all", rules, state)) {
   for (const routing::UpstreamRule& rule : rules.upstreams) {
     upstreams.push_back({bind_gate(rule, state, now),

@@ -40,9 +40,9 @@ Verdict Call::check_breakers(Instant now) const {
   return Verdict::refusal(http::Reason::breaker_open, next_probe - now);
 }
 
-Verdict Call::check_system(Instant now) const {
+Verdict Call::check_system() const {
   if (!guards_.system) return {};
-  const std::optional<Duration> retry_after = guards_.system->shed(place_.priority, now);
+  const std::optional<Duration> retry_after = guards_.system->shed(place_.priority);
   return retry_after ? Verdict::refusal(http::Reason::system_load, retry_after) : Verdict{};
 }
 
@@ -86,7 +86,7 @@ Verdict Call::start(Instant now) {
     passes_[i] = breaker->start_call(now);
   }
   in_system_ = guards_.system != nullptr;
-  if (in_system_) guards_.system->call_started(now);
+  if (in_system_) guards_.system->call_started();
   return {};
 }
 
@@ -113,7 +113,7 @@ void Call::tell_listeners(const CallResult& result, Instant now) {
   for (std::size_t i = 0; i < passes_.size(); ++i) {
     if (guards_.breakers[i]) guards_.breakers[i]->record(passes_[i], status, result.latency, now);
   }
-  leave_system(now);
+  leave_system();
 }
 
 void Call::set_client_paced(bool paced, Instant now) {
@@ -136,12 +136,12 @@ void Call::end(Instant now) {
   for (std::size_t i = 0; i < passes_.size(); ++i) {
     if (guards_.breakers[i]) guards_.breakers[i]->release(passes_[i]);
   }
-  leave_system(now);
+  leave_system();
 }
 
-void Call::leave_system(Instant now) {
+void Call::leave_system() {
   if (!std::exchange(in_system_, false)) return;
-  guards_.system->call_ended(now, sample_ ? std::optional(sample_->latency) : std::nullopt);
+  guards_.system->call_ended(sample_ ? std::optional(sample_->latency) : std::nullopt);
 }
 
 }  // namespace spillway::admission

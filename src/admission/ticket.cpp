@@ -97,7 +97,7 @@ Verdict Ticket::arrive(Instant now) {
 // The rates are charged last, as they alone cannot be given back.
 Verdict Ticket::settle_arrival(const Verdict& rates, Instant now) {
   Verdict verdict = refuses(rates) ? rates : call_.check_breakers(now);
-  if (!refuses(verdict)) verdict = call_.check_system(now);
+  if (!refuses(verdict)) verdict = call_.check_system();
 
   if (refuses(verdict)) {
     refuse(verdict, now);

@@ -28,8 +28,7 @@ std::string restate_process(const Settings& settings) {
                         tls->client_ca.empty() ? "" : ", to clients signed by " + tls->client_ca);
   }
   text += fmt::format("  Logs from level {} as {}, {} an access log.\n",
-                      word_for(settings.log.level, log_level_words),
-                      word_for(settings.log.format, log_format_words),
+                      name_of(settings.log.level), word_for(settings.log.format, log_format_words),
                       settings.log.access ? "with" : "without");
   text +=
       fmt::format("  After SIGTERM it serves on for {}, then drains for up to {}.\n",

@@ -134,9 +134,9 @@ KeySource read_key_source(const YamlNode& value) {
   std::string_view name = text;
   YamlNode kind = value;
   kind.text = http::take_item(name, ':');
-  KeySource source{one_of<KeySource::Kind>(key_source_words, "a source of keys")(kind),
+  KeySource source{one_of<KeySource::Kind>(routing::key_source_words, "a source of keys")(kind),
                    std::string(http::trim(name))};
-  const std::string_view word = word_for(source.kind, key_source_words);
+  const std::string_view word = word_for(source.kind, routing::key_source_words);
   const bool needs_name = source.kind >= KeySource::Kind::header;
   if (needs_name == source.name.empty()) {
     reject(value, fmt::format("must be written {}{}", word, needs_name ? ":NAME" : " alone"));
@@ -149,7 +149,7 @@ KeySource read_key_source(const YamlNode& value) {
 }
 
 std::string key_source_text(const KeySource& source) {
-  return fmt::format("{}{}{}", word_for(source.kind, key_source_words),
+  return fmt::format("{}{}{}", word_for(source.kind, routing::key_source_words),
                      source.name.empty() ? "" : ":", source.name);
 }
 

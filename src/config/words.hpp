@@ -1,4 +1,5 @@
-// The words of the rules file for each enumeration, in its order.
+// The words of the rules file for each enumeration, in its order. Those that other modules need
+// too stand beside their enumeration.
 #pragma once
 
 #include <array>
@@ -12,10 +13,7 @@ using Words = std::array<std::string_view, Count>;
 inline constexpr Words<4> algorithm_words{"sliding_window", "fixed_window", "token_bucket",
                                           "leaky_bucket"};
 inline constexpr Words<3> limit_kind_words{"rate", "bandwidth", "concurrency"};
-inline constexpr Words<8> key_source_words{"ip",     "caller", "host",   "path",
-                                           "header", "query",  "cookie", "param"};
 inline constexpr Words<3> priority_words{"critical", "normal", "low"};
-inline constexpr Words<4> log_level_words{"debug", "info", "warn", "error"};
 inline constexpr Words<2> log_format_words{"text", "json"};
 
 template <std::size_t Count, class Enum>

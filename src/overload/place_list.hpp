@@ -1,4 +1,4 @@
-// A place is in at most one list: a caller's waiters, or the holders that are not yet overdue.
+// A place is in at most one list: a caller's waiters, the timely holders or the overdue ones.
 #pragma once
 
 #include <boost/intrusive/list.hpp>

@@ -23,7 +23,7 @@ SystemGuard::SystemGuard(const SystemSettings& settings, std::uint64_t seed) : r
 
 void SystemGuard::reconfigure(const SystemSettings& settings) {
   settings_ = settings;
-  if (!settings.cpu && !settings.load && !settings.latency) admitted_share_ = 1;
+  if (!settings.has_rules()) admitted_share_ = 1;
 }
 
 void SystemGuard::observe(const SystemReading& reading, Instant now) {
@@ -43,7 +43,7 @@ void SystemGuard::observe(const SystemReading& reading, Instant now) {
   admitted_share_ = std::clamp(admitted_share_, least_admitted_share, 1.0);
 }
 
-std::optional<Duration> SystemGuard::shed(Priority priority, Instant /*now*/) {
+std::optional<Duration> SystemGuard::shed(Priority priority) {
   ++offered_[static_cast<std::size_t>(priority)];
   if (admitted_share_ == 1 || in_flight_ <= useful_in_flight_) return std::nullopt;
   if (!std::bernoulli_distribution(chance_of_shedding(priority))(random_)) return std::nullopt;
@@ -51,11 +51,11 @@ std::optional<Duration> SystemGuard::shed(Priority priority, Instant /*now*/) {
   return spread_retry_after(drain, random_);
 }
 
-void SystemGuard::call_started(Instant /*now*/) {
+void SystemGuard::call_started() {
   ++in_flight_;
 }
 
-void SystemGuard::call_ended(Instant /*now*/, std::optional<Duration> latency) {
+void SystemGuard::call_ended(std::optional<Duration> latency) {
   if (in_flight_ > 0) --in_flight_;
   if (!latency) return;
   ++answers_;

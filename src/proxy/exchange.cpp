@@ -164,7 +164,7 @@ void Exchange::answer(const http::Refusal& refusal) {
 }
 
 void Exchange::finish(const std::optional<Setback>& setback) {
-  using telemetry::Outcome;
+  using http::Outcome;
   call_.close();
   Outcome outcome = fell_back_for_ ? Outcome(*fell_back_for_) : Outcome::forwarded();
   std::uint64_t bytes = call_.bytes_relayed();

@@ -86,9 +86,8 @@ class Marker {
 }  // namespace
 
 std::string source_label(const KeySource& source) {
-  constexpr std::array kinds{"ip",      "caller", "host",    "path",
-                             "header:", "query:", "cookie:", "param:"};
-  std::string label = kinds.at(static_cast<std::size_t>(source.kind)) + source.name;
+  std::string label(key_source_words.at(static_cast<std::size_t>(source.kind)));
+  if (!source.name.empty()) label += ':' + source.name;
   if (source.kind == KeySource::Kind::header) {
     std::ranges::transform(label, label.begin(), http::to_lower);
   }

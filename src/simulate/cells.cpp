@@ -175,8 +175,8 @@ bool Columns::read_duration(std::size_t field, std::optional<Duration>& out) {
 }
 
 std::string_view Columns::read_own_outcome(Entry& entry) {
-  for (std::size_t i = 0; i < outcome_count; ++i) {
-    if (cell(outcome) == outcome_name(i)) entry.outcome = static_cast<std::uint8_t>(i);
+  for (std::size_t i = 0; i < http::Outcome::count; ++i) {
+    if (cell(outcome) == http::Outcome(i).name()) entry.outcome = static_cast<std::uint8_t>(i);
   }
   return entry.outcome ? "" : "it tells of no request";
 }

@@ -25,7 +25,7 @@ JsonArray list_of(const auto& items, const auto& to_json) {
 
 JsonObject json_of(const Outcomes& outcomes) {
   JsonObject counts;
-  for (const std::size_t i : outcomes_in_order()) counts[outcome_name(i)] = outcomes[i];
+  for (const std::size_t i : outcomes_in_order()) counts[http::Outcome(i).name()] = outcomes[i];
   return counts;
 }
 
@@ -53,7 +53,8 @@ JsonObject json_of(const std::vector<Step>& steps) {
   JsonObject outcomes;
   for (const std::size_t i : outcomes_in_order()) {
     const auto count = [&](const Step& step) { return step.outcomes[i]; };
-    if (std::ranges::any_of(steps, count)) outcomes[outcome_name(i)] = list_of(steps, count);
+    if (std::ranges::any_of(steps, count))
+      outcomes[http::Outcome(i).name()] = list_of(steps, count);
   }
   JsonObject plot;
   plot["outcomes"] = std::move(outcomes);

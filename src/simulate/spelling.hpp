@@ -12,8 +12,8 @@ namespace spillway::simulate {
 std::string utc_text(Duration since_1970);
 
 // Forwarded first.
-constexpr std::array<std::size_t, outcome_count> outcomes_in_order() {
-  std::array<std::size_t, outcome_count> order{forwarded};
+constexpr std::array<std::size_t, http::Outcome::count> outcomes_in_order() {
+  std::array<std::size_t, http::Outcome::count> order{forwarded};
   for (std::size_t i = 0; i < forwarded; ++i) order[i + 1] = i;
   order.back() = client_left;
   return order;

@@ -85,8 +85,8 @@ std::string outcome_table(const Result& result) {
     const std::uint64_t count = result.all.outcomes[outcome];
     const std::uint64_t logged = result.logged_outcomes ? (*result.logged_outcomes)[outcome] : 0;
     if (count == 0 && logged == 0) continue;
-    rows.push_back(
-        {std::string(outcome_name(outcome)), grouped(count), share(count, result.all.requests)});
+    rows.push_back({std::string(http::Outcome(outcome).name()), grouped(count),
+                    share(count, result.all.requests)});
     if (result.logged_outcomes) rows.back().push_back(grouped(logged));
   }
   return aligned(rows);

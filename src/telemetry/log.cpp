@@ -81,8 +81,7 @@ bool close_logs() {
 
 void log(Level level, std::string_view message) {
   if (level < least_level) return;
-  constexpr std::array<std::string_view, 4> names{"debug", "info", "warn", "error"};
-  const std::string_view name = names[static_cast<std::size_t>(level)];
+  const std::string_view name = config::name_of(level);
   event_channel->write(
       line_format == config::LogSettings::Format::json
           ? fmt::format("{{\"time\":\"{}\",\"level\":\"{}\",\"message\":{}}}\n", time_text(), name,

@@ -49,9 +49,9 @@ void add_traffic(Families& families, const Scrape& scrape) {
   const Counters& counters = scrape.counters;
   Family requests = counter(families, "spillway_requests_total", "Requests, by how they ended.");
   for (const auto& route : counters.routes) {
-    for (std::size_t i = 0; i < Outcome::count; ++i) {
+    for (std::size_t i = 0; i < http::Outcome::count; ++i) {
       requests.add(total(route, [i](const RouteCounters& c) -> auto& { return c.outcomes[i]; }),
-                   {{"route", route.name}, {"outcome", std::string(Outcome(i).name())}});
+                   {{"route", route.name}, {"outcome", std::string(http::Outcome(i).name())}});
     }
   }
   Family responses = counter(families, "spillway_responses_total",

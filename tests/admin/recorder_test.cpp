@@ -6,7 +6,7 @@ namespace spillway::admin {
 namespace {
 
 using namespace std::chrono_literals;
-using telemetry::Outcome;
+using http::Outcome;
 
 struct Recording : testing::Test {
   // Routes are named by their numbers, and have two workers.

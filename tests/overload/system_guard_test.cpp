@@ -22,15 +22,15 @@ class SystemGuardTest : public testing::Test {
     for (const Instant end = now + span; now < end; now += 1ms) {
       const Duration latency = from_seconds(0.01 * (1 + slowdown * cpu));
       while (!calls.empty() && now - calls.front() >= latency) {
-        guard.call_ended(now, now - calls.front());
+        guard.call_ended(now - calls.front());
         calls.pop_front();
       }
       const auto rank = static_cast<std::size_t>(now.time_since_epoch() / 1ms % 3);
-      if (const auto retry_after = guard.shed(static_cast<Priority>(rank), now)) {
+      if (const auto retry_after = guard.shed(static_cast<Priority>(rank))) {
         EXPECT_GE(*retry_after, 1s);
         shed[rank] += 3ms / std::chrono::duration<double>(span);
       } else {
-        guard.call_started(now);
+        guard.call_started();
         calls.push_back(now);
         used += demand / 250;
       }

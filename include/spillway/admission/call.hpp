@@ -32,7 +32,7 @@ class Call {
   // These take nothing. The last two count their refusals.
   bool breakers_allow(Instant at) const;
   Verdict check_breakers(Instant now) const;
-  Verdict check_system(Instant now) const;
+  Verdict check_system() const;
 
   Verdict enter(Instant now, bool client_paced, Instant give_up);
   Verdict poll(Instant now);
@@ -60,7 +60,7 @@ class Call {
  private:
   Verdict read_place(Instant now);
   Verdict start(Instant now);
-  void leave_system(Instant now);
+  void leave_system();
 
   Guards guards_;
   overload::Place place_;

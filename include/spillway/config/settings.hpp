@@ -1,10 +1,12 @@
 // Everything that a rules file says, with defaults filled in. Immutable once loaded.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "spillway/http/address.hpp"
 #include "spillway/routing/rules.hpp"
@@ -26,6 +28,12 @@ struct LogSettings {
   Format format = Format::text;
   bool access = false;
 };
+
+inline constexpr std::array<std::string_view, 4> log_level_words{"debug", "info", "warn", "error"};
+
+constexpr std::string_view name_of(LogSettings::Level level) {
+  return log_level_words[static_cast<std::size_t>(level)];
+}
 
 // Paths of PEM files.
 struct TlsSettings {

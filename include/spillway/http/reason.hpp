@@ -1,4 +1,4 @@
-// Why Spillway answered a request itself.
+// Why Spillway answered a request itself, and how a request ended. Plain values.
 #pragma once
 
 #include <array>
@@ -47,5 +47,25 @@ inline constexpr std::array<ReasonTraits, 12> reasons{{
 constexpr const ReasonTraits& traits(Reason reason) {
   return reasons[static_cast<std::size_t>(reason)];
 }
+
+// How a request ended: one of these two, or a reason for Spillway's own answer.
+class Outcome {
+ public:
+  static constexpr std::size_t count = reasons.size() + 2;
+  static constexpr Outcome forwarded() { return Outcome(count - 2); }
+  static constexpr Outcome client_left() { return Outcome(count - 1); }
+
+  constexpr explicit Outcome(std::size_t index) : index_(index) {}
+  constexpr explicit Outcome(Reason reason) : index_(static_cast<std::size_t>(reason)) {}
+
+  constexpr std::size_t index() const { return index_; }
+  constexpr std::string_view name() const {
+    if (index_ < reasons.size()) return reasons[index_].name;
+    return index_ == forwarded().index_ ? "forwarded" : "client_left";
+  }
+
+ private:
+  std::size_t index_;
+};
 
 }  // namespace spillway::http

@@ -23,6 +23,8 @@ struct SystemSettings {
   std::string cgroup;
   std::optional<double> load;
   std::optional<Duration> latency;
+
+  bool has_rules() const { return cpu || load || latency; }
 };
 
 }  // namespace spillway::overload

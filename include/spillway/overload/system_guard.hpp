@@ -26,9 +26,9 @@ class SystemGuard {
   void observe(const SystemReading& reading, Instant now);
 
   // If the request is to be shed, its Retry-After.
-  std::optional<Duration> shed(Priority priority, Instant now);
-  void call_started(Instant now);
-  void call_ended(Instant now, std::optional<Duration> latency);
+  std::optional<Duration> shed(Priority priority);
+  void call_started();
+  void call_ended(std::optional<Duration> latency);
 
  private:
   struct Period {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "spillway/http/address.hpp"
@@ -28,6 +29,10 @@ struct KeySource {
 
   bool operator==(const KeySource&) const = default;
 };
+
+// In the order of KeySource::Kind.
+inline constexpr std::array<std::string_view, 8> key_source_words{
+    "ip", "caller", "host", "path", "header", "query", "cookie", "param"};
 
 // Every part that is given must hold.
 struct Match {

@@ -13,18 +13,12 @@
 
 namespace spillway::simulate {
 
-// Outcomes are numbered as http::Reason is, and these two follow.
-inline constexpr std::size_t forwarded = http::reasons.size();
-inline constexpr std::size_t client_left = forwarded + 1;
-inline constexpr std::size_t outcome_count = client_left + 1;
+// A replay keeps an outcome as its index.
+inline constexpr std::size_t forwarded = http::Outcome::forwarded().index();
+inline constexpr std::size_t client_left = http::Outcome::client_left().index();
 
 constexpr std::size_t outcome_of(http::Reason reason) {
-  return static_cast<std::size_t>(reason);
-}
-
-constexpr std::string_view outcome_name(std::size_t outcome) {
-  if (outcome < forwarded) return http::reasons[outcome].name;
-  return outcome == forwarded ? "forwarded" : "client_left";
+  return http::Outcome(reason).index();
 }
 
 // An entry's texts, as views.

@@ -11,7 +11,7 @@
 
 namespace spillway::simulate {
 
-using Outcomes = std::array<std::uint64_t, outcome_count>;
+using Outcomes = std::array<std::uint64_t, http::Outcome::count>;
 
 struct AffectedCaller {
   std::string caller;

@@ -21,7 +21,7 @@ struct AccessRecord {
   std::string_view host;
   std::string_view target;  // its query is not logged
   std::string_view route;
-  Outcome outcome = Outcome::forwarded();
+  http::Outcome outcome = http::Outcome::forwarded();
   unsigned status = 0;
   std::uint64_t bytes = 0;
   Duration duration{};

@@ -40,30 +40,10 @@ struct Histogram {
   Counter sum_in_micros;
 };
 
-// How a request ended: one of these two, or a reason for Spillway's own answer.
-class Outcome {
- public:
-  static constexpr std::size_t count = http::reasons.size() + 2;
-  static constexpr Outcome forwarded() { return Outcome(count - 2); }
-  static constexpr Outcome client_left() { return Outcome(count - 1); }
-
-  constexpr explicit Outcome(std::size_t index) : index_(index) {}
-  constexpr explicit Outcome(http::Reason reason) : index_(static_cast<std::size_t>(reason)) {}
-
-  constexpr std::size_t index() const { return index_; }
-  constexpr std::string_view name() const {
-    if (index_ < http::reasons.size()) return http::reasons[index_].name;
-    return index_ == forwarded().index_ ? "forwarded" : "client_left";
-  }
-
- private:
-  std::size_t index_;
-};
-
 inline constexpr std::size_t cache_line = 64;
 
 struct alignas(cache_line) RouteCounters {
-  std::array<Counter, Outcome::count> outcomes;
+  std::array<Counter, http::Outcome::count> outcomes;
   std::array<Counter, 5> status_classes;
   Counter service_errors;  // forwarded, and answered with a 5xx
   // Apart, since quick refusals would hide how slow the service is.
