@@ -110,6 +110,7 @@ Reply answer_api(Desk& desk, const http::Head& request, std::string_view path,
   }
   try {
     const bool takes_body = request.method == "POST" || request.method == "PUT";
+    if (takes_body) Arguments::of_query(request.target).allow_only({});
     const Arguments arguments =
         takes_body ? Arguments::of_body(body) : Arguments::of_query(request.target);
     return {.content_type = "application/json", .body = to_text(endpoint(desk, arguments)) + '\n'};

@@ -88,7 +88,8 @@ json::object own_figures(Desk& desk) {
   return figures;
 }
 
-json::object get_fleet(Desk& desk, const Arguments& /*arguments*/) {
+json::object get_fleet(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({});
   cluster::Fleet* fleet = desk.subject.fleet();
   if (fleet == nullptr) throw Problem(404, "There is no fleet, as the rules have no cluster.");
   // Heartbeats are fetched only while someone asks, and an old copy would show all as silent.

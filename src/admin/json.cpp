@@ -68,8 +68,10 @@ void Arguments::allow_only(std::initializer_list<std::string_view> names) const 
   for (const auto& member : values_) {
     const std::string_view name = member.key();
     if (std::ranges::find(names, name) != names.end()) continue;
-    throw Problem(400, fmt::format("{:?} means nothing here; expected only {}.", name.substr(0, 64),
-                                   fmt::join(names, ", ")));
+    const std::string expected =
+        names.size() == 0 ? "no parameter" : fmt::format("only {}", fmt::join(names, ", "));
+    throw Problem(
+        400, fmt::format("{:?} means nothing here; expected {}.", name.substr(0, 64), expected));
   }
 }
 

@@ -23,6 +23,7 @@ struct Problem : std::runtime_error {
 // Named values from a query or a JSON object. Each reader throws a Problem that names the fault.
 class Arguments {
  public:
+  Arguments() = default;
   explicit Arguments(json::object values) : values_(std::move(values)) {}
   static Arguments of_query(std::string_view target);
   static Arguments of_body(std::string_view body);

@@ -57,7 +57,8 @@ json::array warnings_about(const config::Settings& edited, const config::Setting
 
 }  // namespace
 
-json::object get_rules(Desk& desk, const Arguments& /*arguments*/) {
+json::object get_rules(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({});
   const RulesSource& source = desk.subject.source();
   const std::string text = text_on_disk(source);
   const std::optional<std::string> obstacle = why_not_editable(source, text);

@@ -38,7 +38,7 @@ json::object get_status(Desk& desk, const Arguments& arguments) {
       {"reload_failure", desk.reload_failure ? json::value(*desk.reload_failure) : nullptr},
       {"cluster", cluster_summary(desk.subject.fleet())},
       {"traffic", traffic_figures(desk.recorder->all_routes(smoothing_seconds))},
-      {"switches", get_switches(desk, arguments).at("switches")},
+      {"switches", get_switches(desk, {}).at("switches")},
       {"events", event_rows(desk.events, static_cast<std::size_t>(count))}};
   const Arguments first_rows(json::object{{"count", count}});
   const auto add_list = [&](std::string_view plural, std::string_view total, Endpoint* endpoint) {
@@ -52,8 +52,10 @@ json::object get_status(Desk& desk, const Arguments& arguments) {
   return status;
 }
 
-json::object get_events(Desk& desk, const Arguments& /*arguments*/) {
-  return {{"events", event_rows(desk.events, Events::most_kept)}};
+json::object get_events(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({"count"});
+  const double count = arguments.number("count", 0, 250, Events::most_kept);
+  return {{"events", event_rows(desk.events, static_cast<std::size_t>(count))}};
 }
 
 }  // namespace spillway::admin

@@ -19,7 +19,8 @@ void settle_switches(Desk& desk) {
   if (desk.switches.refresh(fleet, io::now(), desk.events)) desk.subject.apply_switches();
 }
 
-json::object get_switches(Desk& desk, const Arguments& /*arguments*/) {
+json::object get_switches(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({});
   json::array rows;
   for (const auto& [id, in_force] : desk.switches.in_force()) rows.push_back(switch_row(in_force));
   return {{"switches", std::move(rows)}};
@@ -44,7 +45,7 @@ json::object delete_switch(Desk& desk, const Arguments& arguments) {
   arguments.allow_only({"id"});
   desk.switches.cancel(arguments.text("id"), desk.subject.fleet());
   settle_switches(desk);
-  return get_switches(desk, arguments);
+  return get_switches(desk, {});
 }
 
 }  // namespace spillway::admin

@@ -68,7 +68,8 @@ json::object upstream_row(const Desk& desk, const admission::Status& status, std
 
 }  // namespace
 
-json::object get_history(Desk& desk, const Arguments& /*arguments*/) {
+json::object get_history(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({});
   return history_of(desk.recorder->all_routes(history_seconds), desk.recorder->unix_time());
 }
 
@@ -80,6 +81,7 @@ json::object get_routes(Desk& desk, const Arguments& arguments) {
 }
 
 json::object get_route(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({"name"});
   const config::Settings& settings = desk.subject.settings();
   const std::size_t index = position_of(settings.rules.routes, arguments.text("name"), "route");
   const routing::RouteRule& route = settings.rules.routes[index];
@@ -101,6 +103,7 @@ json::object get_upstreams(Desk& desk, const Arguments& arguments) {
 }
 
 json::object get_upstream(Desk& desk, const Arguments& arguments) {
+  arguments.allow_only({"name"});
   const std::string name = arguments.text("name");
   const std::size_t index = position_of(desk.subject.settings().rules.upstreams, name, "upstream");
   json::object row = upstream_row(desk, engine_status(desk), index);

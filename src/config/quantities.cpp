@@ -89,11 +89,20 @@ class QuantityText {
     return std::round(is_done() || is_at('/') ? number : number * take_unit(size_units));
   }
 
-  // "/s" or "/10s", which ends the text.
+  // "2s" or "1h30min", which ends the text.
+  double take_nanoseconds() {
+    double nanoseconds = 0;
+    while (!is_done()) {
+      const double number = take_number();
+      nanoseconds += number * take_unit(time_units);
+    }
+    return nanoseconds;
+  }
+
+  // "/s" or a slash and a duration, which ends the text.
   double take_period() {
     if (!take('/')) refuse(is_done() ? "has no unit of time" : "is not understood");
-    const double number = is_at_number() ? take_number() : 1;
-    const double period = std::round(number * take_unit(time_units));
+    const double period = std::round(is_at_number() ? take_nanoseconds() : take_unit(time_units));
     finish();
     if (period < 1e6 || period > longest_nanoseconds) refuse("needs a period from 1ms to 366 days");
     return period;
@@ -174,11 +183,7 @@ double read_ratio(const YamlNode& value) {
 Duration read_wait(const YamlNode& value) {
   if (read_text(value) == "0") return {};
   QuantityText text(value, "a duration like 250ms, 2s, 5min or 1h");
-  double nanoseconds = 0;
-  while (!text.is_done()) {
-    const double number = text.take_number();
-    nanoseconds += number * text.take_unit(time_units);
-  }
+  const double nanoseconds = text.take_nanoseconds();
   if (nanoseconds > longest_nanoseconds) text.refuse("is longer than 366 days");
   return Duration(std::llround(nanoseconds));
 }

@@ -102,6 +102,10 @@ std::string restate_limits(const std::vector<routing::LimitRule>& limits, const 
   return text;
 }
 
+bool takes_the_rest(const Wording& wording, const routing::RouteRule& route) {
+  return wording.of_match(route.match) == wording.of_match({});
+}
+
 }  // namespace
 
 std::string restate(const Settings& settings) {
@@ -118,15 +122,11 @@ std::string restate(const Settings& settings) {
     text += "\nOver all routes together:\n" + restate_limits(rules.limits, wording);
   }
   for (const routing::RouteRule& route : rules.routes) {
-    std::string requests = wording.of_match(route.match);
-    const bool takes_the_rest = requests == "all requests";
-    if (takes_the_rest && &route != &rules.routes.front()) requests = "all other requests";
-    if (route.exempt && !takes_the_rest) requests += ", spelled exactly so";
-    text += fmt::format("\nRoute {}: {}\n", route.name, requests);
+    text += fmt::format("\nRoute {}: {}\n", route.name, restate_match(settings, route));
     for (const std::string& line : wording.of_treatment(route)) text += fmt::format("  {}\n", line);
     text += restate_limits(route.limits, wording);
     // No request is left for the default route.
-    if (takes_the_rest) break;
+    if (takes_the_rest(wording, route)) break;
   }
   if (const auto loop = find_forwarding_loop(settings.rules, settings.listen))
     text += fmt::format("\nWarning: {}.\n", *loop);
@@ -138,7 +138,12 @@ std::string restate(const Settings& settings, const routing::LimitRule& limit) {
 }
 
 std::string restate_match(const Settings& settings, const routing::RouteRule& route) {
-  return Wording(settings).of_match(route.match);
+  const Wording wording(settings);
+  if (takes_the_rest(wording, route) && route.name != settings.rules.routes.front().name) {
+    return "all other requests";
+  }
+  const bool is_exact = route.exempt && !takes_the_rest(wording, route);
+  return wording.of_match(route.match) + (is_exact ? ", spelled exactly so" : "");
 }
 
 std::vector<std::string> restate_treatment(const Settings& settings,

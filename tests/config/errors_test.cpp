@@ -195,6 +195,8 @@ TEST(Errors, NameWhatIsWrongWithALimit) {
                     {"{rate: §100}", "has no unit of time; write a rate like 100/s"},
                     {"{rate: §100/fortnight}", "unknown unit"},
                     {"{rate: §0/s}", "nothing through"},
+                    {"{rate: §1/1h30}", "has no unit"},
+                    {"{rate: §1/h30min}", "is not understood"},
                     {"{rate: §1/0s}", "period from 1ms"},
                     {"{rate: §1e20/s}", "is above"},
                     {"{rate: §0.001/day}", "366 days"},

@@ -71,6 +71,11 @@ TEST(Load, StretchesThePeriodOfAFractionalRate) {
   EXPECT_EQ(load_limit("bandwidth: 1.5 MiB/s").rate.rate, (limit::Rate{3U << 19, 1s}));
 }
 
+TEST(Load, TakesAnyDurationAsAPeriod) {
+  EXPECT_EQ(load_limit("rate: 1/1h30min").rate.rate, (limit::Rate{1, 90min}));
+  EXPECT_EQ(load_limit("bandwidth: 1KiB / 1min 30s").rate.rate, (limit::Rate{1024, 90s}));
+}
+
 TEST(Load, LetsOnlyALeakyBucketWaitByDefault) {
   EXPECT_EQ(load_limit("rate: 1/s").max_wait, 0s);
   EXPECT_EQ(load_limit("rate: 1/s, algorithm: leaky_bucket").max_wait, 500ms);

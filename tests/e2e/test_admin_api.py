@@ -85,6 +85,30 @@ def test_a_bad_request_is_told_its_fault(new_proxy, service):
     assert api.get("switches") == {"switches": []}
 
 
+def test_no_endpoint_ignores_a_parameter(new_proxy, service):
+    proxy = with_api(new_proxy(), service)
+    reading = "status history routes route upstreams upstream limits limit events fleet rules"
+    for method, path in [("GET", path) for path in reading.split()] + [
+        ("GET", "switches"),
+        ("PUT", "rules"),
+        ("POST", "rules/check"),
+        ("POST", "switches"),
+        ("DELETE", "switches"),
+    ]:
+        code, problem = proxy.api.send(method, path + "?x=1")
+        assert code == 400 and '"x" means nothing here' in problem["detail"], path
+    proxy.reload(proxy.file.read_text())
+    assert [event["kind"] for event in proxy.api.get("events?count=1")["events"]] == ["reload"]
+
+
+def test_routes_are_described_as_check_does(new_proxy, service):
+    proxy = with_api(new_proxy(), service)
+    assert proxy.api.get("route?name=default")["match"] == "all requests"
+    proxy.reload(proxy.file.read_text() + "routes: [{name: p, match: {path: /p}, exempt: true}]")
+    matches = [route["match"] for route in proxy.api.get("routes?sort=file")["routes"]]
+    assert matches[0].endswith("spelled exactly so") and matches[1] == "all other requests"
+
+
 def test_the_history_adds_up_to_the_traffic_and_outlasts_a_reload(new_proxy, serve):
     def slow(peer, head):
         time.sleep(0.06)
