@@ -52,7 +52,8 @@ groups:
           summary: "{{ $labels.instance }} runs older rules, and would not start with its present file."
 
       - alert: SpillwayRedisAway
-        # Without `cluster`, Spillway is not connected either, but has had no outage.
+        # Without `cluster`, Spillway is not connected either, but counts no replicas. The last line
+        # is for version 0.1.0, which counts one.
         expr: |
           spillway_cluster_connected == 0 and on (job, instance) spillway_cluster_replicas > 0
             unless on (job, instance) spillway_cluster_outages_total == 0

@@ -70,8 +70,14 @@ tests:
       - {series: 'spillway_config_last_reload_successful{instance="b"}', values: 1x20}
       - {series: 'spillway_cluster_connected{instance="a"}', values: 0x20}
       - {series: 'spillway_cluster_replicas{instance="a"}', values: 3x20}
+      - {series: 'spillway_cluster_outages_total{instance="a"}', values: 1x20}
       - {series: 'spillway_cluster_connected{instance="b"}', values: 0x20}
       - {series: 'spillway_cluster_replicas{instance="b"}', values: 0x20}
+      - {series: 'spillway_cluster_outages_total{instance="b"}', values: 0x20}
+      # Version 0.1.0 without `cluster`.
+      - {series: 'spillway_cluster_connected{instance="c"}', values: 0x20}
+      - {series: 'spillway_cluster_replicas{instance="c"}', values: 1x20}
+      - {series: 'spillway_cluster_outages_total{instance="c"}', values: 0x20}
       - {series: 'spillway_evicted_keys_total{instance="a"}', values: 0+9x20}
       - {series: 'spillway_evicted_keys_total{instance="b"}', values: 9x20}
       - {series: 'spillway_connections_shed_total{instance="a", bound="memory"}', values: 0+9x20}

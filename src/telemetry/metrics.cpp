@@ -160,7 +160,8 @@ void add_cluster(Families& families, const Scrape& scrape) {
   const ProcessFigures::Cluster& cluster = scrape.process.cluster;
   gauge(families, "spillway_cluster_connected", "1 while Redis answers; 0 also without a cluster.")
       .add(cluster.connected);
-  gauge(families, "spillway_cluster_replicas", "The last known number of live replicas.")
+  gauge(families, "spillway_cluster_replicas",
+        "The last known number of live replicas; 0 without a cluster.")
       .add(cluster.replicas);
   counter(families, "spillway_cluster_outages_total", "Times that Redis was lost or absent.")
       .add(cluster.outages);

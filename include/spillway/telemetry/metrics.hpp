@@ -22,7 +22,7 @@ struct ProcessFigures {
 
   struct Cluster {
     bool connected = false;
-    std::uint32_t replicas = 1;
+    std::uint32_t replicas = 0;  // only without a cluster
     std::uint64_t outages = 0;
     std::uint64_t redis_calls = 0;
   } cluster;
