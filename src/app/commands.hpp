@@ -17,6 +17,12 @@ struct RunOptions {
   std::string admin_listen;
 };
 
+struct CheckOptions {
+  std::string file;
+  std::string listen;
+  bool here = false;
+};
+
 struct SimulateOptions {
   std::string config;
   std::string log;
@@ -32,6 +38,7 @@ struct SimulateOptions {
   bool json = false;
 };
 
+void run_check(const CheckOptions& options);
 void run_simulation(const SimulateOptions& options);
 void run_import(const std::vector<std::string>& files, const sentinel::Options& options);
 void run_proxy(const RunOptions& options);

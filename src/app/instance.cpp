@@ -6,7 +6,6 @@
 #include <csignal>
 
 #include "spillway/config/edit.hpp"
-#include "spillway/config/secrets.hpp"
 #include "spillway/host/cores.hpp"
 #include "spillway/telemetry/log.hpp"
 
@@ -76,22 +75,10 @@ Instance::Instance(LoadedRules rules, const ListenOptions& listen, std::optional
                   address_.to_string(), admin_address_.to_string(), worker_count_));
 }
 
-Instance::Preparation Instance::prepare(const config::Settings& settings) {
-  try {
-    if (const auto loop = config::find_forwarding_loop(settings.rules, address_)) {
-      throw std::runtime_error(*loop);
-    }
-    host::SystemMeter meter(settings.rules.system);
-    return {wiring_for(settings, certificates_), std::move(meter)};
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(config::concealed(settings, error.what()));
-  }
-}
-
 void Instance::put_in_force(LoadedRules rules) {
   const config::Settings& settings = rules.settings;
   // All that can fail comes before the first change.
-  Preparation prepared = prepare(settings);
+  Preparation prepared = prepare(settings, address_, certificates_);
   meter_ = std::move(prepared.meter);
   telemetry::configure_logs(settings.log);
   rewire(settings, prepared.wiring);

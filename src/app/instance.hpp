@@ -36,10 +36,6 @@ class Instance final : private admin::Subject {
 
  private:
   enum class Stage : std::uint8_t { serving, unready, draining };
-  struct Preparation {
-    Wiring wiring;
-    host::SystemMeter meter;
-  };
 
   bool is_ready() const override { return stage_ == Stage::serving; }
   std::string metrics() override;
@@ -49,12 +45,12 @@ class Instance final : private admin::Subject {
   admission::Engine& engine() override { return engine_; }
   const telemetry::Counters& counters() const override { return edition_->counters; }
   cluster::Fleet* fleet() override { return membership_.member(); }
-  void vet(const config::Settings& settings) override { prepare(settings); }
+  void vet(const config::Settings& settings) override {
+    prepare(settings, address_, certificates_);
+  }
   void reload() override { reloader_->load_now(); }
   void apply_switches() override;
 
-  // Changes nothing, and throws std::runtime_error if the settings cannot be put in force.
-  Preparation prepare(const config::Settings& settings);
   void put_in_force(LoadedRules rules);
   void on_reloaded(std::future<LoadedRules> loaded);
   void rewire(const config::Settings& settings, const Wiring& wiring);

@@ -55,10 +55,15 @@ void add_health(CLI::App& cli) {
 }
 
 void add_check(CLI::App& cli) {
-  const auto file = std::make_shared<std::string>();
+  const auto options = std::make_shared<CheckOptions>();
   CLI::App& check = *cli.add_subcommand("check", "Validate a rules file and restate it in words");
-  check.add_option("FILE", *file, "The rules file")->required();
-  check.callback([file] { std::cout << config::restate(config::load_rules(*file)); });
+  check.add_option("FILE", options->file, "The rules file")->required();
+  check.add_flag("--here", options->here,
+                 "Also open its certificates and cgroup, and fail where a reload would");
+  check.add_option("--listen", options->listen, "For --here: the address given to `run`")
+      ->envname("SPILLWAY_LISTEN")
+      ->type_name("ADDR");
+  check.callback([options] { run_check(*options); });
 }
 
 void add_explain(CLI::App& cli) {

@@ -10,7 +10,9 @@
 
 #include "commands.hpp"
 #include "spillway/config/load.hpp"
+#include "spillway/config/restate.hpp"
 #include "spillway/simulate/simulate.hpp"
+#include "wiring.hpp"
 
 namespace spillway::app {
 namespace {
@@ -90,6 +92,18 @@ void write_all(std::ostream& stream, std::string_view text, std::string_view nam
 }
 
 }  // namespace
+
+void run_check(const CheckOptions& options) {
+  const config::Settings settings = config::load_rules(options.file);
+  if (options.here) {
+    Certificates certificates(std::filesystem::path(options.file).parent_path());
+    prepare(settings,
+            options.listen.empty() ? settings.listen
+                                   : config::parse_listen_option("--listen", options.listen),
+            certificates);
+  }
+  std::cout << config::restate(settings);
+}
 
 void run_simulation(const SimulateOptions& options) {
   for (const std::string& input : {options.log, options.config}) {

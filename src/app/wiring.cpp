@@ -1,5 +1,8 @@
 #include "wiring.hpp"
 
+#include "spillway/config/load.hpp"
+#include "spillway/config/secrets.hpp"
+
 namespace spillway::app {
 
 Wiring wiring_for(const config::Settings& settings, Certificates& certificates) {
@@ -17,6 +20,19 @@ Wiring wiring_for(const config::Settings& settings, Certificates& certificates) 
   }
   if (settings.envoy.tls) wiring.envoy_tls = certificates.for_listener(*settings.envoy.tls);
   return wiring;
+}
+
+Preparation prepare(const config::Settings& settings, const config::ListenAddress& listen,
+                    Certificates& certificates) {
+  try {
+    if (const auto loop = config::find_forwarding_loop(settings.rules, listen)) {
+      throw std::runtime_error(*loop);
+    }
+    host::SystemMeter meter(settings.rules.system);
+    return {wiring_for(settings, certificates), std::move(meter)};
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(config::concealed(settings, error.what()));
+  }
 }
 
 }  // namespace spillway::app

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "certificates.hpp"
+#include "spillway/host/system_meter.hpp"
 #include "spillway/proxy/edition.hpp"
 
 namespace spillway::app {
@@ -15,5 +16,15 @@ struct Wiring {
 
 // Throws std::runtime_error if files that are new to `certificates` cannot be used.
 Wiring wiring_for(const config::Settings& settings, Certificates& certificates);
+
+struct Preparation {
+  Wiring wiring;
+  host::SystemMeter meter;
+};
+
+// All that can fail when valid settings are put in force. It changes nothing, and throws
+// std::runtime_error, with no value from the environment in the message.
+Preparation prepare(const config::Settings& settings, const config::ListenAddress& listen,
+                    Certificates& certificates);
 
 }  // namespace spillway::app

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from certificates import Authority
 from harness import ROOT, free_port, rules_for, spillway
 
 
@@ -57,6 +58,33 @@ def test_a_wrong_call_exits_with_2_and_points_to_help(arguments):
 def test_check_restates_the_rules():
     result = spillway("check", ROOT / "config/login-protection.yaml")
     assert result.returncode == 0 and "login" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "rest, cause",
+    [
+        ("tls: {cert: nope, key: nope}", "nope"),
+        ("envoy: {listen: ':1', tls: {cert: nope, key: nope}}", "nope"),
+        ("  other: {url: 'https://a.test', ca: nope}", "nope"),
+        ("cluster: {redis: 'rediss://a.test', name: a, ca: nope}", "nope"),
+        ("system: {cpu: 0.8, cgroup: /nope}", "/nope"),
+        ("listen: 127.0.0.1:1", "Spillway's own address"),
+    ],
+)
+def test_only_check_here_fails_for_what_this_machine_lacks(tmp_path, rest, cause):
+    file = tmp_path / "rules.yaml"
+    file.write_text(rules_for("http://127.0.0.1:1", rest))
+    assert spillway("check", file).returncode == 0
+    result = spillway("check", "--here", file)
+    assert result.returncode == 1 and cause in result.stderr
+
+
+def test_check_here_finds_files_beside_the_rules_and_heeds_the_listen_option(tmp_path):
+    Authority(tmp_path).issue("a")
+    file = tmp_path / "rules.yaml"
+    file.write_text(rules_for("http://127.0.0.1:8080", "tls: {cert: a.crt, key: a.key}"))
+    result = spillway("check", "--here", "--listen", ":80", file)
+    assert (result.returncode, result.stdout) == (0, spillway("check", file).stdout)
 
 
 def test_explain_names_the_route_and_the_key(tmp_path):
