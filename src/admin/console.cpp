@@ -10,7 +10,7 @@ namespace spillway::admin {
 using telemetry::Level;
 
 Console::Console(Subject& subject, std::string_view version)
-    : desk_(std::make_unique<Desk>(Desk{subject, version, io::now()})) {}
+    : desk_(std::make_unique<Desk>(subject, version, io::now())) {}
 
 Console::~Console() = default;
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "breaker_watch.hpp"
+#include "editor.hpp"
 #include "events.hpp"
 #include "recorder.hpp"
 #include "spillway/admin/subject.hpp"
@@ -25,6 +26,7 @@ struct Desk {
   bool was_connected = false;
   Instant fleet_asked;
   Instant heartbeats_due;
+  Editor editor{*this};
 };
 
 }  // namespace spillway::admin

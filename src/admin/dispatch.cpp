@@ -41,19 +41,22 @@ constexpr std::array<Asset, 4> assets{{
     {"/icon.svg", "image/svg+xml", web::dashboard::icon},
 }};
 
+// The first stands for a method that is not allowed.
+using AnyEndpoint = std::variant<std::monostate, Endpoint*, SlowEndpoint*>;
+
 struct Resource {
   std::string_view path;
   std::string_view methods;
-  Endpoint* get = nullptr;
-  Endpoint* post = nullptr;
-  Endpoint* put = nullptr;
-  Endpoint* erase = nullptr;
+  AnyEndpoint get;
+  AnyEndpoint post;
+  AnyEndpoint put;
+  AnyEndpoint erase;
 
-  Endpoint* endpoint_for(std::string_view method) const {
+  AnyEndpoint endpoint_for(std::string_view method) const {
     if (method == "GET" || method == "HEAD") return get;
     if (method == "POST") return post;
     if (method == "PUT") return put;
-    return method == "DELETE" ? erase : nullptr;
+    return method == "DELETE" ? erase : AnyEndpoint();
   }
 };
 
@@ -86,6 +89,23 @@ Reply reply_with(const Problem& problem, std::vector<http::Field> fields = {}) {
   return {problem.status, "application/problem+json", to_text(body) + '\n', std::move(fields)};
 }
 
+Reply reply_with(const json::object& answer) {
+  return {.content_type = "application/json", .body = to_text(answer) + '\n'};
+}
+
+Reply protect(Reply reply) {
+  reply.fields.insert(reply.fields.end(), protections.begin(), protections.end());
+  return reply;
+}
+
+Reply reply_later(SlowEndpoint& endpoint, Desk& desk, const Arguments& arguments) {
+  const auto late = std::make_shared<transport::LateReply>();
+  endpoint(desk, arguments, [late](const std::variant<json::object, Problem>& answer) {
+    late->give(protect(std::visit([](const auto& given) { return reply_with(given); }, answer)));
+  });
+  return {.late = late};
+}
+
 bool carries_token(const http::Head& request, std::string_view token) {
   constexpr std::string_view scheme = "Bearer ";
   const std::string_view credentials =
@@ -96,16 +116,17 @@ bool carries_token(const http::Head& request, std::string_view token) {
 
 Reply answer_api(Desk& desk, const http::Head& request, std::string_view path,
                  std::string_view body) {
-  if (!desk.recorder) return reply_with({404, std::string(how_to_turn_on)});
+  if (!desk.recorder) return reply_with(Problem{404, std::string(how_to_turn_on)});
   if (!carries_token(request, desk.subject.settings().admin_token)) {
-    return reply_with({401, "Send admin.token in the header Authorization: Bearer TOKEN."},
+    return reply_with(Problem{401, "Send admin.token in the header Authorization: Bearer TOKEN."},
                       {{"WWW-Authenticate", "Bearer realm=\"Spillway\""}});
   }
   const auto* const resource = std::ranges::find(resources, path, &Resource::path);
-  if (resource == resources.end()) return reply_with({404, "No such endpoint. Try /api/status."});
-  Endpoint* const endpoint = resource->endpoint_for(request.method);
-  if (endpoint == nullptr) {
-    return reply_with({405, "Use " + std::string(resource->methods) + '.'},
+  if (resource == resources.end())
+    return reply_with(Problem{404, "No such endpoint. Try /api/status."});
+  const AnyEndpoint endpoint = resource->endpoint_for(request.method);
+  if (std::holds_alternative<std::monostate>(endpoint)) {
+    return reply_with(Problem{405, "Use " + std::string(resource->methods) + '.'},
                       {{"Allow", resource->methods}});
   }
   try {
@@ -113,11 +134,13 @@ Reply answer_api(Desk& desk, const http::Head& request, std::string_view path,
     if (takes_body) Arguments::of_query(request.target).allow_only({});
     const Arguments arguments =
         takes_body ? Arguments::of_body(body) : Arguments::of_query(request.target);
-    return {.content_type = "application/json", .body = to_text(endpoint(desk, arguments)) + '\n'};
+    if (const auto* slow = std::get_if<SlowEndpoint*>(&endpoint))
+      return reply_later(**slow, desk, arguments);
+    return reply_with(std::get<Endpoint*>(endpoint)(desk, arguments));
   } catch (const Problem& problem) {
     return reply_with(problem);
   } catch (const std::runtime_error& error) {
-    return reply_with({500, error.what()});
+    return reply_with(Problem{500, error.what()});
   }
 }
 
@@ -146,11 +169,9 @@ Reply answer_without_token(Desk& desk, std::string_view method, std::string_view
 
 Reply dispatch(Desk& desk, const http::Head& request, std::string_view body) {
   const std::string_view path = request.target.substr(0, request.target.find('?'));
-  Reply reply = path == "/api" || path.starts_with("/api/")
-                    ? answer_api(desk, request, path, body)
-                    : answer_without_token(desk, request.method, path);
-  reply.fields.insert(reply.fields.end(), protections.begin(), protections.end());
-  return reply;
+  return protect(path == "/api" || path.starts_with("/api/")
+                     ? answer_api(desk, request, path, body)
+                     : answer_without_token(desk, request.method, path));
 }
 
 }  // namespace spillway::admin

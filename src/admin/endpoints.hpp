@@ -8,11 +8,14 @@
 namespace spillway::admin {
 
 using Endpoint = json::object(Desk& desk, const Arguments& arguments);
+// Unless it throws, it calls `deliver` once, later.
+using SlowEndpoint = void(Desk& desk, const Arguments& arguments, Deliver deliver);
 
 Endpoint get_status, get_events;
 Endpoint get_history, get_routes, get_route, get_upstreams, get_upstream;
 Endpoint get_limits, get_limit;
-Endpoint get_rules, check_rules, put_rules;
+Endpoint get_rules;
+SlowEndpoint check_rules, put_rules;
 Endpoint get_switches, post_switch, delete_switch;
 Endpoint get_fleet;
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <boost/json/value.hpp>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <variant>
 
 namespace spillway::admin {
 
@@ -19,6 +21,9 @@ struct Problem : std::runtime_error {
   unsigned status;
   json::object members;
 };
+
+// Takes the answer of an endpoint that has had to wait.
+using Deliver = std::function<void(const std::variant<json::object, Problem>&)>;
 
 // Named values from a query or a JSON object. Each reader throws a Problem that names the fault.
 class Arguments {

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "json.hpp"
 #include "spillway/config/load.hpp"
 
 namespace spillway::admin {
@@ -53,8 +54,6 @@ class Draft {
   int descriptor_;
 };
 
-}  // namespace
-
 std::optional<std::string> why_read_only(const std::filesystem::path& file) {
   std::error_code error;
   const std::filesystem::path real = std::filesystem::canonical(file, error);
@@ -75,6 +74,22 @@ std::optional<std::string> why_read_only(const std::filesystem::path& file) {
     return "The rules file is mounted by itself, so it cannot be replaced; mount its folder.";
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+// A pipe can be read only once, and a file may have gone.
+std::string text_on_disk(const RulesSource& source) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(source.file, missing)) return source.text;
+  return config::read_rules_file(source.file);
+}
+
+std::optional<std::string> why_not_editable(const RulesSource& source, const std::string& text) {
+  if (valid_utf8(text) != text || text.find('\0') != std::string::npos) {
+    return "The rules file is not UTF-8, so an edit here would change more than you meant.";
+  }
+  return why_read_only(source.file);
 }
 
 bool replace_file(const std::filesystem::path& file, const std::string& expected,

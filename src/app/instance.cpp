@@ -169,7 +169,7 @@ std::string Instance::metrics() {
 
 void Instance::on_signal(int number) {
   if (number == SIGHUP) {
-    if (reloader_) reloader_->load_in_background();
+    if (reloader_) reloader_->load();
   } else if (number == SIGINT) {
     // The first skips the delay, and a second the grace period.
     if (stage_ == Stage::serving) stage_ = Stage::unready;

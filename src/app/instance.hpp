@@ -48,7 +48,7 @@ class Instance final : private admin::Subject {
   void vet(const config::Settings& settings) override {
     prepare(settings, address_, certificates_);
   }
-  void reload() override { reloader_->load_now(); }
+  void reload(std::function<void()> then) override { reloader_->load(std::move(then)); }
   void apply_switches() override;
 
   void put_in_force(LoadedRules rules);

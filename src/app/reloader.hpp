@@ -4,14 +4,14 @@
 
 #include <functional>
 #include <future>
-#include <thread>
+#include <vector>
 
 #include "rules_file.hpp"
-#include "spillway/io/activity_waker.hpp"
+#include "spillway/admin/errand.hpp"
 
 namespace spillway::app {
 
-class Reloader final : private io::Activity {
+class Reloader {
  public:
   // The future is ready. It throws what RulesFile::load() did.
   using OnLoaded = std::function<void(std::future<LoadedRules>)>;
@@ -21,22 +21,16 @@ class Reloader final : private io::Activity {
 
   // Called at a steady pace.
   void look_for_change();
-  // After any load that is under way, which may have read an older text.
-  void load_in_background();
-  // On this thread. The result of a load that is under way is dropped.
-  void load_now();
+  // After any load that is under way, which may have read an older text. `then` follows OnLoaded.
+  void load(std::function<void()> then = [] {});
 
  private:
-  void run() override;
-  std::packaged_task<LoadedRules()> begin_load();
-  void end_load();
+  void begin_load();
 
   RulesFile file_;  // the other thread's while a load is under way
   OnLoaded on_loaded_;
-  bool is_wanted_ = false;
-  std::future<LoadedRules> loading_;
-  io::ActivityWaker waker_{*this};
-  std::jthread thread_;
+  std::vector<std::function<void()>> awaiting_next_;
+  admin::Errand<LoadedRules> errand_;
 };
 
 }  // namespace spillway::app

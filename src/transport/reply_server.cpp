@@ -15,6 +15,11 @@ constexpr ServerBounds reply_bounds{.connections = 256,
 
 }  // namespace
 
+void LateReply::give(Reply reply) {
+  reply_ = std::move(reply);
+  if (waiter_) waiter_->wake();
+}
+
 class ReplyServer::Replier final : public Responder {
  public:
   Replier(ClientStream& client, const Respond& respond) : client_(client), respond_(respond) {}
@@ -33,6 +38,7 @@ class ReplyServer::Replier final : public Responder {
       answer.make(*problem);
     } else {
       reply = respond_(client_.request(), body_.view());
+      if (reply.late) reply = co_await receive(reply.late);
       while (io::now() < reply.not_before && !client_.was_cut()) co_await pause(reply.not_before);
       answer.make(reply.status, reply.body);
       answer.head().fields = reply.fields;
@@ -42,6 +48,13 @@ class ReplyServer::Replier final : public Responder {
     reply_size_.set(reply.body.size());
     co_await send_body(answer.body());
     client_.close();
+  }
+
+  io::Task<Reply> receive(std::shared_ptr<LateReply> late) {
+    late->waiter_ = this;
+    while (!late->reply_ && !client_.was_cut()) co_await pause(never);
+    late->waiter_ = nullptr;
+    co_return std::move(late->reply_).value_or(Reply{.status = 503});
   }
 
   io::Task<> send_body(std::string_view rest) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "spillway/admission/engine.hpp"
@@ -32,8 +33,8 @@ class Subject {
 
   // Throws std::runtime_error if these settings could not be put in force.
   virtual void vet(const config::Settings& settings) = 0;
-  // Only with a file. It ends in Console::note_reload(), before it returns.
-  virtual void reload() = 0;
+  // Only with a file. A load that begins after this call ends in Console::note_reload() and `then`.
+  virtual void reload(std::function<void()> then) = 0;
   // Puts Console::switched() of the same rules in force.
   virtual void apply_switches() = 0;
 

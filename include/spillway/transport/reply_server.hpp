@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,12 +11,28 @@
 
 namespace spillway::transport {
 
+class LateReply;
+
 struct Reply {
   unsigned status = 200;
   std::string_view content_type = "text/plain; charset=utf-8";
   std::string body;
   std::vector<http::Field> fields;  // of text that outlives the reply
   Instant not_before;
+  std::shared_ptr<LateReply> late;  // if set, what it is given is sent in place of this
+};
+
+// A reply that is not known yet. Only the server's thread may use it.
+class LateReply {
+ public:
+  // Once. If the client has been cut off meanwhile, nothing is sent.
+  void give(Reply reply);
+
+ private:
+  friend class ReplyServer;
+
+  std::optional<Reply> reply_;
+  io::Activity* waiter_ = nullptr;
 };
 
 class ReplyServer final : private Handler {
