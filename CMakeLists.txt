@@ -17,6 +17,10 @@ foreach(module IN ITEMS limit http overload host routing admission config io tra
   add_subdirectory(src/${module})
 endforeach()
 
+if(SPILLWAY_LTO)
+  spillway_optimise_together(spillway limit http overload routing admission io transport proxy)
+endif()
+
 include(cmake/packaging.cmake)
 
 if(SPILLWAY_FUZZ)

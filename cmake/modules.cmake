@@ -1,4 +1,8 @@
 option(SPILLWAY_WERROR "Treat compiler warnings as errors" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(SPILLWAY_LTO "Optimise the request path at link time" ON
+                       "CMAKE_CXX_COMPILER_ID STREQUAL GNU" OFF)
+add_link_options($<$<BOOL:${SPILLWAY_LTO}>:-fno-lto>)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${SPILLWAY_WERROR}>:-Werror>)
@@ -10,6 +14,18 @@ function(spillway_module name)
   add_library(spillway_${name} STATIC ${sources})
   target_include_directories(spillway_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(spillway_${name} ${ARGN})
+endfunction()
+
+# Optimises the named modules as one when `program` is linked. A request passes through hundreds of
+# small functions, and each return after a system call is slow, so far more is inlined than usual.
+# The objects also hold ordinary code, so that the tests link quickly.
+function(spillway_optimise_together program)
+  set(options -flto=auto -O3 --param=max-inline-insns-auto=300 --param=max-inline-insns-single=400
+              --param=inline-unit-growth=200 --param=large-function-growth=400)
+  foreach(name IN LISTS ARGN)
+    target_compile_options(spillway_${name} PRIVATE ${options} -ffat-lto-objects)
+  endforeach()
+  target_link_options(${program} PRIVATE ${options})
 endfunction()
 
 # Builds tests/NAME as NAME_tests, which may also include the module's private headers.
