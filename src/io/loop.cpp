@@ -87,8 +87,10 @@ void Loop::schedule(Activity& activity) {
 }
 
 void Loop::set_alarm() {
-  if (timers_.empty() || timers_.begin()->timer_due_ >= alarm_) return;
-  alarm_ = timers_.begin()->timer_due_;
+  if (timers_.empty()) return;
+  const Instant due = std::max(timers_.begin()->timer_due_, earliest_alarm_);
+  if (due >= alarm_) return;
+  alarm_ = due;
   reactor_->alarm.expires_at(alarm_);
   reactor_->alarm.async_wait([this](const boost::system::error_code& error) {
     if (!error) on_alarm();
@@ -96,8 +98,11 @@ void Loop::set_alarm() {
 }
 
 void Loop::on_alarm() {
+  // An alarm costs as much as a request, so deadlines that crowd together share one.
+  constexpr auto least_alarm_interval = std::chrono::microseconds(250);
   alarm_ = never;
   now_ = Instant::clock::now();
+  earliest_alarm_ = now_ + least_alarm_interval;
   while (!timers_.empty() && timers_.begin()->timer_due_ <= now_) {
     Activity& activity = *timers_.begin();
     if (activity.deadline_ <= now_) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <deque>
 #include <string>
 #include <thread>
 
@@ -30,6 +31,25 @@ TEST(Loop, RunsActivitiesInTheOrderOfTheirLatestDeadlines) {
   loop.run();
   EXPECT_EQ(order, "sl");
   EXPECT_GE(now(), start + 4ms);
+}
+
+TEST(Loop, CrowdedDeadlinesAreAllMetAndNoneEarly) {
+  constexpr int count = 200;
+  Loop loop;
+  const Instant start = now();
+  int woken = 0;
+  std::deque<Callback> waiters;
+  for (int i = 0; i < count; ++i) {
+    const Instant deadline = start + 1ms + i * 10us;
+    waiters
+        .emplace_back([&, deadline] {
+          EXPECT_GE(now(), deadline);
+          if (++woken == count) loop.stop();
+        })
+        .wake_at(deadline);
+  }
+  loop.run();
+  EXPECT_EQ(woken, count);
 }
 
 TEST(Loop, AnActivityThatNeverRestsStarvesNoOther) {

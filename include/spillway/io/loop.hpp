@@ -33,6 +33,7 @@ class Activity {
   // After the events that are already known, so that work which they cause is done in one go.
   void wake_after_events();
   // Replaces the deadline. Moving it later costs a store: the timer finds out when it fires.
+  // Deadlines that crowd together are met up to 250 µs late.
   void wake_at(Instant deadline);
 
  private:
@@ -97,6 +98,7 @@ class Loop {
   std::unique_ptr<Reactor> reactor_;
   Instant now_;
   Instant alarm_ = never;
+  Instant earliest_alarm_;
   bool stopped_ = false;
   List<Activity, &Activity::ready_hook_> ready_;
   List<Activity, &Activity::ready_hook_> deferred_;
