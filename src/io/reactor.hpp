@@ -21,12 +21,14 @@ class Edge : public boost::asio::detail::reactor_op {
 
   Activity* owner = nullptr;
   bool ready = false;
-  bool seems_drained = false;  // a read came up short, and there has been no edge since
-  ListHook presumed_hook;      // linked while `ready` is false by presumption alone
+  bool seems_drained = false;  // a read took all, and there has been no edge since
+  std::uint32_t unread = 0;  // of what the kernel held when asked, if there has been no edge since
+  ListHook presumed_hook;    // linked while `ready` is false by presumption alone
 
   void set_ready() {
     ready = true;
     seems_drained = false;
+    unread = 0;
     presumed_hook.unlink();
     if (owner != nullptr) owner->wake();
   }
@@ -36,6 +38,31 @@ class Edge : public boost::asio::detail::reactor_op {
     static_cast<Edge*>(edge)->set_ready();
     return not_done;
   }
+};
+
+// Sockets that are presumed drained. A close may have come with their last bytes, so each is read
+// once more unless a new edge comes soon, as it does on a busy connection.
+class Presumptions final : public Activity {
+ public:
+  void add(Edge& edge) {
+    edge.ready = false;
+    recent_.push_back(edge);
+    if (!std::exchange(is_armed_, true)) wake_at(now() + check_interval);
+  }
+
+ private:
+  static constexpr auto check_interval = std::chrono::milliseconds(10);
+
+  void run() override {
+    while (!older_.empty()) older_.front().set_ready();
+    older_.swap(recent_);
+    is_armed_ = !older_.empty();
+    if (is_armed_) wake_at(now() + check_interval);
+  }
+
+  List<Edge, &Edge::presumed_hook> recent_;
+  List<Edge, &Edge::presumed_hook> older_;
+  bool is_armed_ = false;
 };
 
 struct Loop::Reactor {
@@ -48,11 +75,7 @@ struct Loop::Reactor {
       boost::asio::use_service<boost::asio::detail::reactor>(context);
 
   Pipe pipe;
-  List<Edge, &Edge::presumed_hook> presumed;
-  Instant next_check;
-  Callback presumption_check{[this] {
-    while (!presumed.empty()) presumed.front().set_ready();
-  }};
+  Presumptions presumptions;
 };
 
 }  // namespace spillway::io

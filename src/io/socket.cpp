@@ -14,8 +14,6 @@ namespace {
 
 using Epoll = boost::asio::detail::reactor;
 
-constexpr auto presumption_check_interval = std::chrono::milliseconds(10);
-
 short events_now(int descriptor, short wanted) {
   pollfd events{.fd = descriptor, .events = wanted};
   ::poll(&events, 1, 0);
@@ -81,23 +79,20 @@ Transfer Socket::read_into_pipe(std::size_t most) {
 }
 
 Transfer Socket::after_read(long result, std::size_t most) {
-  watch_->reading.seems_drained = result > 0 && std::cmp_less(result, most);
-  if (result > 0) return {Flow::ready, static_cast<std::size_t>(result)};
+  Edge& reading = watch_->reading;
+  const auto bytes = static_cast<std::uint32_t>(std::max(result, 0L));
+  reading.seems_drained = bytes > 0 && (bytes < most || bytes == reading.unread);
+  reading.unread -= std::min(reading.unread, bytes);
+  if (result > 0) return {Flow::ready, bytes};
   if (result == 0) return {Flow::ended};
   if (errno != EAGAIN) return {Flow::failed};
-  watch_->reading.ready = false;
+  reading.ready = false;
   return {Flow::blocked};
 }
 
 void Socket::presume_drained() {
   if (!watch_ || !std::exchange(watch_->reading.seems_drained, false)) return;
-  Loop::Reactor& reactor = Loop::current().reactor();
-  watch_->reading.ready = false;
-  reactor.presumed.push_back(watch_->reading);
-  if (now() >= reactor.next_check) {
-    reactor.next_check = now() + presumption_check_interval;
-    reactor.presumption_check.wake_at(reactor.next_check);
-  }
+  Loop::current().reactor().presumptions.add(watch_->reading);
 }
 
 void Socket::expect_input() {
@@ -165,10 +160,10 @@ bool Socket::has_input() const {
   return (events_now(descriptor(), POLLIN) & POLLIN) != 0;
 }
 
-std::size_t Socket::unread_size() const {
+std::size_t Socket::unread_size() {
   int size = 0;
-  if (watch_) ::ioctl(descriptor(), FIONREAD, &size);
-  return static_cast<std::size_t>(size);
+  if (!watch_ || ::ioctl(descriptor(), FIONREAD, &size) != 0) return 0;
+  return watch_->reading.unread = static_cast<std::uint32_t>(size);
 }
 
 Hangup Socket::hangup() const {

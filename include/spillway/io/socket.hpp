@@ -38,8 +38,8 @@ class Socket {
   // False if a read is known to block.
   bool may_read() const;
   Transfer read(std::span<char> into);
-  // Saves the read that would find nothing, if the last came up short. A close that arrived
-  // together with the last bytes is then noticed some milliseconds late.
+  // Saves the read that would find nothing, if the last took all there was. A close that arrived
+  // together with the last bytes is then noticed up to 20 ms late.
   void presume_drained();
   // Makes the next read ask the kernel.
   void expect_input();
@@ -56,7 +56,7 @@ class Socket {
 
   // These ask the kernel, which also sees a close that lies behind unread bytes.
   bool has_input() const;
-  std::size_t unread_size() const;
+  std::size_t unread_size();
   Hangup hangup() const;
 
   void close_write() const;
