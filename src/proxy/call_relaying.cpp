@@ -25,7 +25,6 @@ io::Task<> Call::relay() {
   reader_stalled_ = false;
   head_relayed_ = io::now();
   stream_from_ = is_stream_ && !grpc_.may_stream ? io::now() : io::now() + long_body_after;
-  ticket_.charge_cost(io::now(), head.fields);
   body_.stop_keeping();
 
   // An event stream may not write for long, so a close after its head has to count as leaving.

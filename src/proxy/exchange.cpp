@@ -136,6 +136,7 @@ std::optional<admission::Verdict> Exchange::fall_back_after(const Setback& setba
 
 void Exchange::prepare_response() {
   http::Head& response = call_.response();
+  ticket_.charge_cost(io::now(), response.fields);
   added_.add_quotas(response, ticket_.quotas());
   if (fell_back_for_) {
     response.fields.push_back({"Spillway-Reason", http::traits(*fell_back_for_).name});

@@ -150,6 +150,14 @@ def test_a_cost_in_the_response_is_paid_by_later_requests(front, serve, raw):
     assert proxy.statuses(2) == [200, 429]
 
 
+def test_the_advertised_quota_counts_the_cost_in_the_same_head(front, serve):
+    proxy = front(
+        serve(lambda peer, head: peer.send(response(fields={"Used": 30}))),
+        limited('{name: t, rate: 100/h, algorithm: token_bucket, cost: "response_header:Used"}'),
+    )
+    assert '"t";r=70;' in proxy.ask("/")["ratelimit"]
+
+
 @pytest.mark.parametrize("up, down", [(300_000, 0), (0, 300_000)])
 def test_bandwidth_paces_bodies_without_timing_them_out(front, serve, up, down):
     service = serve(
