@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 #include "resident.hpp"
 
@@ -27,16 +28,29 @@ struct ThreadUse {
 };
 constinit thread_local ThreadUse thread_use;
 
+// A stack that is linked through the blocks themselves.
 struct SpareBlocks {
-  std::array<std::vector<void*>, 65> by_size;  // by the size's trailing zeros
+  struct Link {
+    Link* next;
+  };
+  Link* top = nullptr;
+  std::size_t bytes = 0;
+};
+constinit thread_local std::array<SpareBlocks, 65> spare_blocks;  // by the size's trailing zeros
 
-  ~SpareBlocks() {
-    for (const auto& blocks : by_size) {
-      for (void* block : blocks) ::operator delete(block);
+// Apart from the stacks, since a thread's object with a destructor is checked at each use.
+struct SpareBlockSweeper {
+  ~SpareBlockSweeper() {
+    for (SpareBlocks& spare : spare_blocks) {
+      while (spare.top != nullptr) ::operator delete(std::exchange(spare.top, spare.top->next));
     }
   }
 };
-thread_local SpareBlocks spare_blocks;
+
+[[gnu::noinline]] void* new_block(std::size_t block_size) {
+  thread_local const SpareBlockSweeper sweeper;
+  return ::operator new(block_size);
+}
 
 }  // namespace
 
@@ -83,7 +97,7 @@ void MemoryBudget::leave(Activity& shedder) {
   thread_use.budget = nullptr;
 }
 
-void MemoryBudget::add(std::int64_t bytes) {
+[[gnu::cold]] void MemoryBudget::add(std::int64_t bytes) {
   used_ += bytes;
   if (bytes < 0) return;
   if (unchecked_growth_.fetch_add(bytes) >= growth_between_checks) {
@@ -134,23 +148,23 @@ std::size_t block_size_for(std::size_t bytes) {
 
 void* allocate_block(std::size_t block_size) {
   count_memory(static_cast<std::int64_t>(block_size));
-  auto& blocks = spare_blocks.by_size[std::countr_zero(block_size)];
-  if (blocks.empty()) return ::operator new(block_size);
-  void* block = blocks.back();
-  blocks.pop_back();
-  ASAN_UNPOISON_MEMORY_REGION(block, block_size);
-  return block;
+  SpareBlocks& spare = spare_blocks[std::countr_zero(block_size)];
+  if (spare.top == nullptr) return new_block(block_size);
+  ASAN_UNPOISON_MEMORY_REGION(spare.top, block_size);
+  spare.bytes -= block_size;
+  return std::exchange(spare.top, spare.top->next);
 }
 
 void free_block(void* block, std::size_t block_size) {
   count_memory(-static_cast<std::int64_t>(block_size));
-  auto& blocks = spare_blocks.by_size[std::countr_zero(block_size)];
-  if ((blocks.size() + 1) * block_size > spare_bytes_per_size) {
+  SpareBlocks& spare = spare_blocks[std::countr_zero(block_size)];
+  if (spare.bytes + block_size > spare_bytes_per_size) {
     ::operator delete(block);
     return;
   }
-  ASAN_POISON_MEMORY_REGION(block, block_size);
-  blocks.push_back(block);
+  spare.bytes += block_size;
+  spare.top = new (block) SpareBlocks::Link{spare.top};
+  ASAN_POISON_MEMORY_REGION(spare.top + 1, block_size - sizeof(SpareBlocks::Link));
 }
 
 }  // namespace spillway::io
