@@ -67,6 +67,7 @@ FEATURES = {
         routes(1000, "headers: {X-App: %s}"), lua='wrk.headers["X-App"] = "items"'
     ),
     "chunked-response": Feature(path="/chunked"),
+    "upload-16k": Feature(lua='wrk.method = "POST"; wrk.body = string.rep("x", 16384)'),
     "chunked-upload-16k": Feature(lua='wrk.headers["Host"] = "app"\n' + CHUNKED_UPLOAD),
     "access-log": Feature("log: {access: true}"),
     "cluster-limit": Feature(

@@ -78,9 +78,9 @@ Flow Wire::fill(std::size_t most) {
   return Flow::ready;
 }
 
-Flow Wire::write(std::string_view bytes, std::string_view suffix) {
+Flow Wire::write(std::string_view bytes, std::string_view suffix, Then then) {
   if (write_failed_) return Flow::failed;
-  if (output_.size() + bytes.size() >= gather_up_to) return send(bytes, suffix, Then::stay_open);
+  if (output_.size() + bytes.size() >= gather_up_to) return send(bytes, suffix, then);
   output_.append(bytes);
   output_.append(suffix);
   return Flow::ready;
@@ -136,6 +136,10 @@ Flow Wire::transmit(Buffer& queue, std::string_view bytes, std::string_view suff
     return Flow::failed;
   }
   has_sent_ |= sent.bytes > 0;
+  if (sent.flow == Flow::ready) {
+    queue.clear();
+    return Flow::ready;
+  }
   const auto written_of = [&sent](std::string_view piece) {
     const std::size_t part = std::min(sent.bytes, piece.size());
     sent.bytes -= part;

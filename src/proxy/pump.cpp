@@ -75,8 +75,10 @@ Pump::Moved Pump::move_piece(std::size_t most) {
     }
   }
   const transport::Piece piece = source_->read_body(most);
-  return {{piece.flow, piece.bytes.size()},
-          piece.flow == Flow::ready ? sink_->send_body(piece.bytes) : Flow::ready};
+  if (piece.flow != Flow::ready) return {{piece.flow}, Flow::ready};
+  return {
+      {piece.flow, piece.bytes.size()},
+      source_->has_ended() ? sink_->send_last_of_body(piece.bytes) : sink_->send_body(piece.bytes)};
 }
 
 Pump::State Pump::flush(State then) {

@@ -36,6 +36,9 @@ class Http1ClientStream final : public ClientStream {
   http::Fields trailers() const override { return reader_.message().trailers; }
   void send_head(const http::Head& head) override;
   Flow send_body(std::string_view bytes) override { return writer_.send_body(*wire_, bytes); }
+  Flow send_last_of_body(std::string_view bytes) override {
+    return writer_.send_body(*wire_, bytes, io::Then::send_more);
+  }
   io::Wire* bare_wire() override { return writer_.bare(*wire_); }
   void send_end(http::Fields trailers) override { writer_.send_end(*wire_, trailers); }
   Flow flush() override { return writer_.flush(*wire_); }

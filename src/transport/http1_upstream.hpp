@@ -40,6 +40,9 @@ class Http1Upstream final : public UpstreamStream, public io::Activity {
   http::Fields trailers() const override { return reader_.message().trailers; }
   void send_head(const http::Head& head) override;
   Flow send_body(std::string_view bytes) override { return writer_.send_body(wire_, bytes); }
+  Flow send_last_of_body(std::string_view bytes) override {
+    return writer_.send_body(wire_, bytes, io::Then::send_more);
+  }
   io::Wire* bare_wire() override { return writer_.bare(wire_); }
   void send_end(http::Fields trailers) override { writer_.send_end(wire_, trailers); }
   Flow flush() override { return writer_.flush(wire_); }

@@ -1,5 +1,6 @@
 #include "http1_writer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -18,15 +19,28 @@ class Digits {
 };
 
 template <class... Parts>
+[[gnu::always_inline]] inline char* copy_all(char* next, const Parts&... parts) {
+  ((next = std::copy_n(std::string_view(parts).data(), std::string_view(parts).size(), next)), ...);
+  return next;
+}
+
+template <class... Parts>
 [[gnu::always_inline]] inline void put(io::Buffer& output, const Parts&... parts) {
   const std::size_t size = (std::string_view(parts).size() + ...);
-  char* next = output.prepare(size);
-  ((next += std::string_view(parts).copy(next, std::string_view::npos)), ...);
+  copy_all(output.prepare(size), parts...);
   output.commit(size);
 }
 
 void put_fields(io::Buffer& output, http::Fields fields) {
-  for (const http::Field& field : fields) put(output, field.name, ": ", field.value, "\r\n");
+  constexpr std::string_view colon = ": ";
+  constexpr std::string_view line_end = "\r\n";
+  std::size_t size = fields.size() * (colon.size() + line_end.size());
+  for (const http::Field& field : fields) size += field.name.size() + field.value.size();
+  char* next = output.prepare(size);
+  for (const http::Field& field : fields) {
+    next = copy_all(next, field.name, colon, field.value, line_end);
+  }
+  output.commit(size);
 }
 
 // Most heads and small bodies fit, so the buffer seldom grows.
@@ -78,11 +92,11 @@ void Http1Writer::send_fields(io::Wire& wire, const http::Head& head, std::strin
   put(output, "\r\n");
 }
 
-Flow Http1Writer::send_body(io::Wire& wire, std::string_view bytes) {
+Flow Http1Writer::send_body(io::Wire& wire, std::string_view bytes, io::Then then) {
   if (framing_ == Framing::none || bytes.empty()) return Flow::ready;
   if (framing_ != Framing::chunked) return wire.write(bytes);
   put(wire.output(), Digits(bytes.size(), 16).view(), "\r\n");
-  return wire.write(bytes, "\r\n");
+  return wire.write(bytes, "\r\n", then);
 }
 
 void Http1Writer::send_end(io::Wire& wire, http::Fields trailers) {

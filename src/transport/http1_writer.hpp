@@ -17,7 +17,8 @@ class Http1Writer {
   // `connection` is that field's value, or empty.
   void send_response(io::Wire& wire, const http::Head& head, Framing framing,
                      std::string_view connection);
-  Flow send_body(io::Wire& wire, std::string_view bytes);
+  // `then` counts only for chunks, as no other body has an end that follows its bytes.
+  Flow send_body(io::Wire& wire, std::string_view bytes, io::Then then = io::Then::stay_open);
   io::Wire* bare(io::Wire& wire) const {
     return framing_ == Framing::length && !wire.tls() ? &wire : nullptr;
   }

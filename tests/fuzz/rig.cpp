@@ -52,7 +52,7 @@ class Rig final : private transport::Handler {
     std::array<int, 2> ends{};
     ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data());
     ScriptedPeer client(ends[0], script);
-    server_.adopt({.descriptor = ends[1]});
+    if (!server_.adopt({.descriptor = ends[1]})) std::abort();
     client.begin();
     run_until([&] { return client.has_ended() && totals_.connections == 0; });
     pool_.reset();

@@ -11,7 +11,8 @@ constexpr char to_lower(char c) {
 }
 
 constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, to_lower, to_lower);
+  return std::ranges::equal(a, b,
+                            [](char x, char y) { return x == y || to_lower(x) == to_lower(y); });
 }
 
 constexpr bool starts_with_ignoring_case(std::string_view text, std::string_view prefix) {

@@ -40,7 +40,7 @@ class Wire {
   // For small parts of a message, which leave with the next write() or flush().
   Buffer& output() { return output_; }
   // Takes all of both. `blocked` asks for nothing more until flush() is `ready`.
-  Flow write(std::string_view bytes, std::string_view suffix = {});
+  Flow write(std::string_view bytes, std::string_view suffix = {}, Then then = Then::stay_open);
   // Passes on up to `most` bytes from the kernel's buffer of `source`, without a copy unless this
   // wire blocks. Both are plain, and `source` has no input. It tells how the read went.
   Transfer splice_from(Wire& source, std::size_t most);

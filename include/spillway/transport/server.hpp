@@ -67,7 +67,7 @@ class Server {
   // For the connections to come. Null for none.
   void set_tls(std::shared_ptr<const io::TlsContext> tls) { tls_ = std::move(tls); }
   // False if it has no room. The descriptor is then still the caller's, to offer or turn away.
-  bool adopt(const io::Accepted& accepted);
+  [[nodiscard]] bool adopt(const io::Accepted& accepted);
   void turn_away(const io::Accepted& accepted);
   // Closes the connection that has gone longest without a request, if there is one.
   bool shed_idle_connection();

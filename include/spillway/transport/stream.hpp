@@ -45,6 +45,8 @@ class Stream : public BodySource {
   virtual void send_head(const http::Head& head) = 0;
   // `blocked` asks for nothing more until flush() is `ready`.
   virtual Flow send_body(std::string_view bytes) = 0;
+  // The same, when the end follows at once and may share a packet with these bytes.
+  virtual Flow send_last_of_body(std::string_view bytes) { return send_body(bytes); }
   // The wire, if the body that is being sent goes on it just as it is.
   virtual io::Wire* bare_wire() { return nullptr; }
   virtual void send_end(http::Fields trailers) = 0;
