@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import socket
+import struct
 import threading
 
 import h2.config
@@ -234,6 +235,13 @@ class Http2Connection:
     def close(self):
         with contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
+
+    def reset(self):
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.socket.shutdown(socket.SHUT_RD)  # it stays open while it is being read
+        with self.acting():
+            self.wait(lambda: self.closed)
+        self.socket.close()
 
 
 def answer(stream, head):

@@ -2,6 +2,8 @@
 
 import functools
 import json
+import os
+import queue
 import re
 import signal
 import subprocess
@@ -36,7 +38,7 @@ from frames import (
 )
 from harness import PROGRAMS, eventually, free_port
 from streams import Http2Service, answer, http2_client
-from wire import PATIENCE, request, response
+from wire import CHUNKED, PATIENCE, chunk, request, response
 
 ODD = range(1, 20_000, 2)
 FLOODS = {
@@ -191,6 +193,22 @@ def test_a_post_lost_with_its_connection_is_not_sent_again(front, serve2):
     client = front(service).connect()
     assert [client.ask("/", method).status for method in ("GET", "POST", "GET")] == [200, 502, 200]
     assert len(service.requests) == 3
+
+
+def test_a_response_counts_though_the_write_before_its_read_fails(front, serve2):
+    streams = queue.Queue()
+    proxy = front(serve2(lambda stream, head: streams.put((stream, stream.read()))))
+    client = proxy.connect().send(request("/", "POST", CHUNKED) + chunk(b"first"))
+    stream, _ = streams.get(timeout=PATIENCE)
+    time.sleep(0.1)  # until the proxy has no more reason to read from the service
+    proxy.process.send_signal(signal.SIGSTOP)
+    os.waitpid(proxy.process.pid, os.WUNTRACED)
+    client.send(chunk(b"more"))
+    stream.send_head(204)
+    stream.connection.reset()
+    eventually(lambda: stream.connection.socket.fileno() == -1)
+    proxy.process.send_signal(signal.SIGCONT)
+    assert client.receive().status == 204
 
 
 def test_a_service_that_does_not_speak_http_2_is_named(front, serve):
