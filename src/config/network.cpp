@@ -125,8 +125,9 @@ std::optional<std::string> find_forwarding_loop(const routing::Rules& rules,
     const routing::Origin& origin = upstream.origin;
     if (origin.host.empty() || origin.port != listen.port) continue;
     const auto host = parse_local_host(origin.host);
-    const bool is_local = host && (is_wildcard(*host) || host->to_string().starts_with("127.") ||
-                                   (!listen.address.is_v4() && host->to_string() == "::1"));
+    const bool is_local =
+        host &&
+        (is_wildcard(*host) || (host->is_loopback() && (host->is_v4() || !listen.address.is_v4())));
     if (host == listen.address || (is_local && is_wildcard(listen.address))) {
       return fmt::format("upstream {} is Spillway's own address, {}; listen on another port",
                          quote(upstream.name), listen.to_string());

@@ -37,6 +37,11 @@ bool Address::is_v4() const {
   return std::equal(mapped_prefix.begin(), mapped_prefix.end(), bytes.begin());
 }
 
+bool Address::is_loopback() const {
+  constexpr Address v6_loopback{{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
+  return is_v4() ? bytes[mapped_prefix.size()] == 127 : *this == v6_loopback;
+}
+
 Address Address::masked(unsigned prefix_bits) const {
   Address network;
   const std::size_t whole = prefix_bits / 8;

@@ -71,6 +71,7 @@ Flow Dialer::try_first_address() {
         ::socket(target.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (descriptor < 0) return fail(errno);
     if (target.is_ip()) set_tcp_options(descriptor);
+    if (target.is_ip() && target.address().is_loopback()) forgo_pacing(descriptor);
     socket_ = Socket(descriptor, *reader_.activity);
     if (!socket_.is_open()) return fail(ENOMEM);
     // An address that swallows packets leaves time for the others.

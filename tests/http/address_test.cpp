@@ -17,6 +17,15 @@ TEST(Address, HasOneSpelling) {
   EXPECT_FALSE(address_of("::").is_v4());
 }
 
+TEST(Address, KnowsLoopbackInBothFamilies) {
+  for (const char* text : {"127.0.0.1", "127.255.0.9", "::1", "::ffff:127.0.0.1"}) {
+    EXPECT_TRUE(address_of(text).is_loopback()) << text;
+  }
+  for (const char* text : {"128.0.0.1", "0.0.0.1", "::", "1::1", "::7f00:1"}) {
+    EXPECT_FALSE(address_of(text).is_loopback()) << text;
+  }
+}
+
 TEST(Address, RefusesWhatIsNotJustAnAddress) {
   for (const char* text : {"", "192.0.2", "192.0.2.256", "192.0.2.01", "192.0.2.1:80", " 192.0.2.1",
                            "[::1]", "::1::", "unknown", "3221225985"}) {

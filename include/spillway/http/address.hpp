@@ -15,6 +15,7 @@ struct Address {
   static std::optional<Address> parse(std::string_view text);
   std::string to_string() const;
   bool is_v4() const;
+  bool is_loopback() const;
   // With all but the first `prefix_bits` of the 128 cleared.
   Address masked(unsigned prefix_bits) const;
 
