@@ -3,8 +3,7 @@
 The proxy has core 0 to itself; the load and the service share core 1, so requests per second would
 measure them, not the proxy. The figure is the proxy's own CPU time, user and kernel, per request.
 Every proxy tracks a rate limit per API key and adds X-Forwarded-For. `floor` parses nothing: its
-cost is the kernel's, which no proxy can avoid. Rounds are interleaved. CPU time is the lowest of
-them, as a host's other guests add a fifth for seconds at a time; other figures are medians.
+cost is the kernel's, which no proxy can avoid. Each round runs every proxy once; see rounds.py.
 """
 
 import argparse
@@ -13,7 +12,6 @@ import functools
 import json
 import re
 import socket
-import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -25,6 +23,7 @@ import load
 import processes
 from load import Stage
 from processes import Server
+from rounds import typical
 
 IDLE_CONNECTIONS = 5000
 Figures = dict[str, float]  # by unit
@@ -173,13 +172,8 @@ def compare(
             with start_proxy(name, case, stage) as proxy:
                 figures.append(case.measure(proxy, case, stage, seconds))
 
-    def summary(values: list[float]) -> float:
-        return min(values) if case.measure is cpu_per_request else statistics.median(values)
-
     return {
-        unit: {
-            name: summary([sample[unit] for sample in figures]) for name, figures in samples.items()
-        }
+        unit: typical({name: [one[unit] for one in figures] for name, figures in samples.items()})
         for unit in samples[proxies[-1]][0]
     }
 
@@ -190,8 +184,8 @@ def main() -> None:
     )
     parser.add_argument("--only", default=",".join(CASES))
     parser.add_argument("--proxies", default="floor,nginx,haproxy,spillway")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--seconds", type=int, default=1)
     parser.add_argument("--json", action="store_true", help="one JSON object a line")
     args = parser.parse_args()
     with load.stage() as stage:

@@ -15,6 +15,7 @@ import load
 import processes
 from load import Stage
 from processes import Server
+from rounds import typical
 
 AMPLE = "rate: 60000000/min"
 
@@ -139,8 +140,8 @@ def print_tunnel_cost(folder: Path, round_trips: int = 20_000) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=",".join([*FEATURES, "operations", "websocket"]))
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=int, default=1)
     args = parser.parse_args()
     chosen, redis = args.only.split(","), processes.free_port()
     if unknown := set(chosen) - {*FEATURES, "operations", "websocket"}:
@@ -151,8 +152,8 @@ def main() -> None:
         for _ in range(args.rounds):
             for name, figures in samples.items():
                 figures.append(micros_per_request(FEATURES[name], stage, redis, args.seconds))
-        for name, figures in samples.items():
-            print(f"{name:24}{min(figures):8.2f} µs")
+        for name, micros in typical(samples).items():
+            print(f"{name:24}{micros:8.2f} µs")
         if "operations" in chosen:
             print_operations(stage)
         if "websocket" in chosen:
