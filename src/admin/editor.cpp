@@ -89,14 +89,14 @@ void Editor::write(Job& job) {
                   fmt::format("The file is as it was, since writing failed: {}.", error.what()));
   }
   if (!was_unchanged) refuse_stale_edit();
+  // Logged here, as a shutdown waits for this step but drops the next.
+  job.record = fmt::format("the rules file was edited through the API, from version {} to {}",
+                           *job.edit.version, job.settings.version);
+  telemetry::log(telemetry::Level::info, job.record);
 }
 
 void Editor::on_written() {
-  const Job& job = jobs_.front();
-  desk_.events.add_and_log(
-      "edit", telemetry::Level::info,
-      fmt::format("the rules file was edited through the API, from version {} to {}",
-                  *job.edit.version, job.settings.version));
+  desk_.events.add("edit", telemetry::Level::info, jobs_.front().record);
   desk_.subject.reload([this] { on_reloaded(); });
 }
 

@@ -33,6 +33,7 @@ class Editor {
     std::string before;  // on disk
     config::Settings settings;
     json::array warnings;
+    std::string record;  // once it is written
   };
 
   static void parse(Job& job);

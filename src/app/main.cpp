@@ -59,7 +59,7 @@ void add_check(CLI::App& cli) {
   CLI::App& check = *cli.add_subcommand("check", "Validate a rules file and restate it in words");
   check.add_option("FILE", options->file, "The rules file")->required();
   check.add_flag("--here", options->here,
-                 "Also open its certificates and cgroup, and fail where a reload would");
+                 "Also open its certificates and cgroup, and fail where a start would");
   check.add_option("--listen", options->listen, "For --here: the address given to `run`")
       ->envname("SPILLWAY_LISTEN")
       ->type_name("ADDR");
