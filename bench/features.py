@@ -48,7 +48,6 @@ CHUNKED_UPLOAD = r"""local chunk = "400\r\n" .. string.rep("x", 1024) .. "\r\n"
     function request() return whole end"""
 KEYED = 'per: "header:X-Api-Key"'
 FEATURES = {
-    "no-rules": Feature(),
     "sliding-window": Feature(limit(AMPLE)),
     "fixed-window": Feature(limit(f"{AMPLE}, algorithm: fixed_window")),
     "token-bucket": Feature(limit(f"{AMPLE}, algorithm: token_bucket")),
@@ -96,6 +95,15 @@ def micros_per_request(feature: Feature, stage: Stage, redis: int, seconds: int)
         return (proxy.cpu_nanoseconds() - before) / requests / 1000
 
 
+def print_feature_cost(name: str, stage: Stage, redis: int, rounds: int, seconds: int) -> None:
+    samples: dict[str, list[float]] = {"plain": [], name: []}
+    for _ in range(rounds):
+        samples["plain"].append(micros_per_request(Feature(), stage, redis, seconds))
+        samples[name].append(micros_per_request(FEATURES[name], stage, redis, seconds))
+    plain, micros = typical(samples).values()
+    print(f"{name:24}{micros:8.2f} µs  {micros / plain:.2f}× no rules", flush=True)
+
+
 def print_operations(stage: Stage) -> None:
     began = time.monotonic()
     with start(FEATURES["1000-routes"], stage.port) as proxy:
@@ -140,7 +148,7 @@ def print_tunnel_cost(folder: Path, round_trips: int = 20_000) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=",".join([*FEATURES, "operations", "websocket"]))
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=int, default=1)
     args = parser.parse_args()
     chosen, redis = args.only.split(","), processes.free_port()
@@ -148,12 +156,9 @@ def main() -> None:
         sys.exit(f"unknown features: {unknown}")
     redis_command = ["redis-server", "--bind", "127.0.0.1", "--port", str(redis), "--save", ""]
     with load.stage() as stage, processes.serving(redis_command, redis, "1"):
-        samples: dict[str, list[float]] = {name: [] for name in chosen if name in FEATURES}
-        for _ in range(args.rounds):
-            for name, figures in samples.items():
-                figures.append(micros_per_request(FEATURES[name], stage, redis, args.seconds))
-        for name, micros in typical(samples).items():
-            print(f"{name:24}{micros:8.2f} µs")
+        for name in chosen:
+            if name in FEATURES:
+                print_feature_cost(name, stage, redis, args.rounds, args.seconds)
         if "operations" in chosen:
             print_operations(stage)
         if "websocket" in chosen:

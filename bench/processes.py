@@ -1,6 +1,7 @@
 """Starts and stops the programs that a benchmark compares, all on loopback."""
 
 import contextlib
+import ctypes
 import os
 import socket
 import subprocess
@@ -22,8 +23,11 @@ class Server:
     admin_port: int = 0
 
     def cpu_nanoseconds(self) -> int:
-        tasks = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
-        return sum(int(task.read_text().split()[0]) for task in tasks)
+        """Of all its threads, those that have ended too."""
+        clock = ctypes.c_int()
+        if error := ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock)):
+            raise OSError(error, os.strerror(error))
+        return time.clock_gettime_ns(clock.value)
 
 
 def free_port() -> int:

@@ -8,6 +8,6 @@ def typical(samples: dict[str, list[float]]) -> dict[str, float]:
     totals = [sum(figures) for figures in zip(*samples.values())]
     return {
         name: statistics.median(totals)
-        * statistics.median(figure / total for figure, total in zip(figures, totals))
+        * statistics.median(figure / (total or 1) for figure, total in zip(figures, totals))
         for name, figures in samples.items()
     }
