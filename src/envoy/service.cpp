@@ -21,12 +21,7 @@ class Service::Front final : private transport::Handler {
   Front(int descriptor, const Terms& terms, Counts& counts)
       : counts_(counts),
         server_(*this, totals_, service_bounds),
-        listener_(
-            descriptor,
-            [this](const io::Accepted& accepted) {
-              if (!server_.adopt(accepted)) server_.turn_away(accepted);
-            },
-            [this] { server_.shed_idle_connection(); }) {
+        listener_(server_.listen(descriptor)) {
     totals_.memory.set_limit(service_memory);
     use(terms);
   }

@@ -98,12 +98,7 @@ class ReplyServer::Replier final : public Responder {
 ReplyServer::ReplyServer(int descriptor, Respond respond)
     : respond_(std::move(respond)),
       server_(*this, totals_, reply_bounds),
-      listener_(
-          descriptor,
-          [this](const io::Accepted& accepted) {
-            if (!server_.adopt(accepted)) server_.turn_away(accepted);
-          },
-          [this] { server_.shed_idle_connection(); }) {
+      listener_(server_.listen(descriptor)) {
   totals_.memory.set_limit(reply_memory);
 }
 

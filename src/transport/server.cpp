@@ -22,6 +22,13 @@ Server::~Server() {
   totals_.memory.leave(shedder_);
 }
 
+io::Listener Server::listen(int descriptor) {
+  const auto take = [this](const io::Accepted& accepted) {
+    if (!adopt(accepted)) turn_away(accepted);
+  };
+  return {descriptor, take, [this] { shed_idle_connection(); }};
+}
+
 bool Server::adopt(const io::Accepted& accepted) {
   if (totals_.connections++ >= bounds_.connections && !shed_idle_connection()) {
     --totals_.connections;

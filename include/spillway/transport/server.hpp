@@ -66,6 +66,8 @@ class Server {
   void set_bounds(const ServerBounds& bounds) { bounds_ = bounds; }
   // For the connections to come. Null for none.
   void set_tls(std::shared_ptr<const io::TlsContext> tls) { tls_ = std::move(tls); }
+  // For a server that has the listening descriptor to itself, and outlives the listener.
+  io::Listener listen(int descriptor);
   // False if it has no room. The descriptor is then still the caller's, to offer or turn away.
   [[nodiscard]] bool adopt(const io::Accepted& accepted);
   void turn_away(const io::Accepted& accepted);
