@@ -31,10 +31,6 @@ std::unique_ptr<Meters> make_meters(const RateSettings& settings, KeyBudget* key
   return meters_of<Bucket>(settings, keys);
 }
 
-std::pair<Algorithm, bool> choice_in(const RateSettings& settings) {
-  return {settings.algorithm, settings.warm_up > Duration::zero()};
-}
-
 bool same_law(const Meters& a, const Meters& b) {
   return typeid(a) == typeid(b);
 }
@@ -42,13 +38,11 @@ bool same_law(const Meters& a, const Meters& b) {
 }  // namespace
 
 RateLimiter::RateLimiter(const RateSettings& settings, KeyBudget* keys)
-    : keys_(keys), choice_(choice_in(settings)), meters_(make_meters(settings, keys)) {}
+    : keys_(keys), meters_(make_meters(settings, keys)) {}
 
 RateLimiter::~RateLimiter() = default;
 
 void RateLimiter::reconfigure(const RateSettings& settings) {
-  if (choice_in(settings) == choice_) return;
-  choice_ = choice_in(settings);
   std::unique_ptr<Meters> wanted = make_meters(settings, keys_);
   if (same_law(*wanted, *meters_)) return;
   const auto used_before =

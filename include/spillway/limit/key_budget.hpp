@@ -30,7 +30,6 @@ class KeyBudget {
 
  private:
   friend class KeyTable;
-  using SweepHook = boost::intrusive::list_base_hook<>;
 
   void make_room(Instant now);
   void evict(Instant now, std::size_t& steps);

@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "spillway/limit/allowance.hpp"
@@ -40,7 +39,6 @@ class RateLimiter {
   Meters& meters_for(const Allowance& allowance, std::uint64_t key, Instant now);
 
   KeyBudget* keys_;
-  std::pair<Algorithm, bool> choice_;  // of `meters_`: the algorithm, and whether it warms up
   std::unique_ptr<Meters> meters_;
   std::vector<std::unique_ptr<Meters>> former_;  // of other laws, while they still hold keys
 };
