@@ -102,8 +102,16 @@ std::string restate_limits(const std::vector<routing::LimitRule>& limits, const 
   return text;
 }
 
-bool takes_the_rest(const Wording& wording, const routing::RouteRule& route) {
-  return wording.of_match(route.match) == wording.of_match({});
+struct WordedMatch {
+  std::string text;
+  bool takes_the_rest = false;
+};
+
+WordedMatch word_match(const Wording& wording, const routing::Rules& rules,
+                       const routing::RouteRule& route) {
+  const std::string text = wording.of_match(route.match);
+  if (text != wording.of_match({})) return {route.exempt ? text + ", spelled exactly so" : text};
+  return {route.name == rules.routes.front().name ? text : "all other requests", true};
 }
 
 }  // namespace
@@ -122,11 +130,12 @@ std::string restate(const Settings& settings) {
     text += "\nOver all routes together:\n" + restate_limits(rules.limits, wording);
   }
   for (const routing::RouteRule& route : rules.routes) {
-    text += fmt::format("\nRoute {}: {}\n", route.name, restate_match(settings, route));
+    const WordedMatch match = word_match(wording, rules, route);
+    text += fmt::format("\nRoute {}: {}\n", route.name, match.text);
     for (const std::string& line : wording.of_treatment(route)) text += fmt::format("  {}\n", line);
     text += restate_limits(route.limits, wording);
     // No request is left for the default route.
-    if (takes_the_rest(wording, route)) break;
+    if (match.takes_the_rest) break;
   }
   if (const auto loop = find_forwarding_loop(settings.rules, settings.listen))
     text += fmt::format("\nWarning: {}.\n", *loop);
@@ -138,12 +147,7 @@ std::string restate(const Settings& settings, const routing::LimitRule& limit) {
 }
 
 std::string restate_match(const Settings& settings, const routing::RouteRule& route) {
-  const Wording wording(settings);
-  if (takes_the_rest(wording, route) && route.name != settings.rules.routes.front().name) {
-    return "all other requests";
-  }
-  const bool is_exact = route.exempt && !takes_the_rest(wording, route);
-  return wording.of_match(route.match) + (is_exact ? ", spelled exactly so" : "");
+  return word_match(Wording(settings), settings.rules, route).text;
 }
 
 std::vector<std::string> restate_treatment(const Settings& settings,
