@@ -2,6 +2,7 @@ option(SPILLWAY_WERROR "Treat compiler warnings as errors" OFF)
 include(CMakeDependentOption)
 cmake_dependent_option(SPILLWAY_LTO "Optimise the request path at link time" ON
                        "CMAKE_CXX_COMPILER_ID STREQUAL GNU" OFF)
+# GCC would otherwise do it for every test program that links one of those modules.
 add_link_options($<$<BOOL:${SPILLWAY_LTO}>:-fno-lto>)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
